@@ -38,6 +38,7 @@ mod opcode;
 mod peripherals;
 mod simulators;
 mod stack_frames;
+mod style;
 mod timing;
 
 use avrhash_sim_core::Architecture;

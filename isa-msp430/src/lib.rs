@@ -39,6 +39,7 @@ mod operand;
 mod peripherals;
 mod stack;
 mod status;
+mod style;
 mod target;
 mod timing;
 

@@ -56,8 +56,8 @@ impl Value for Bits {
 
 /// Gives a type operators, each from an expression in its two operands.
 macro_rules! operators {
-    ($type:ty: $($operator:ident $method:ident |$a:ident, $b:ident| $result:expr;)*) => {$(
-        impl<Other: Into<$type>> $operator<Other> for $type {
+    (<$life:lifetime> $type:ty: $($operator:ident $method:ident |$a:ident, $b:ident| $result:expr;)*) => {$(
+        impl<$life, Other: Into<$type>> $operator<Other> for $type {
             type Output = Self;
 
             fn $method(self, other: Other) -> Self {
@@ -66,6 +66,9 @@ macro_rules! operators {
             }
         }
     )*};
+    ($type:ty: $($rules:tt)*) => {
+        operators! { <'unused> $type: $($rules)* }
+    };
 }
 pub(crate) use operators;
 

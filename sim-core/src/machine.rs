@@ -1,5 +1,6 @@
 //! A chip that runs a program.
 
+mod advising;
 mod calling;
 mod inspecting;
 mod observing;

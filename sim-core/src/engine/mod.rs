@@ -16,7 +16,9 @@ mod trail;
 mod translate;
 
 use crate::explain::Reader;
-use crate::isa::{BusEffects, CallSetup, CallingConvention, Cpu, Isa, Memory, Width};
+use crate::isa::{
+    BusEffects, CallSetup, CallingConvention, Cpu, Effect, Isa, Memory, Stylist, Width,
+};
 use crate::references::Interpreter;
 use crate::shadow::Shadow;
 use crate::site_table::SiteTable;
@@ -95,6 +97,10 @@ pub trait Processor: Send {
     fn reader(&self) -> &dyn Reader;
     /// The instruction set, for code that has not run.
     fn interpreter(&self) -> &dyn Interpreter;
+    /// What the instruction at `address` does, if the chip can run it.
+    fn effect(&self, state: &State, address: u32) -> Option<Effect>;
+    /// How good code is written for the instruction set.
+    fn stylist(&self) -> &dyn Stylist;
     /// As [`Processor::step`], with `shadow` following.
     fn step_shadowed(
         &mut self,
@@ -200,6 +206,15 @@ impl<I: Isa> Processor for Engines<I> {
     }
 
     fn interpreter(&self) -> &dyn Interpreter {
+        &self.isa
+    }
+
+    fn effect(&self, state: &State, address: u32) -> Option<Effect> {
+        let decoded = self.isa.decode(address, &|at| state.fetch(at)).ok()?;
+        Some(Effect::of(&self.isa, &decoded))
+    }
+
+    fn stylist(&self) -> &dyn Stylist {
         &self.isa
     }
 

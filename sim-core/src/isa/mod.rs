@@ -8,11 +8,13 @@ pub mod board;
 mod console;
 mod convention;
 mod domain;
+mod effect;
 mod forms;
 mod gdb;
 mod host;
 mod manual;
 mod peripherals;
+mod style;
 mod tables;
 mod value;
 
@@ -21,12 +23,14 @@ use std::fmt::Debug;
 pub use console::Received;
 pub use convention::{BusEffects, CallingConvention, EepromPort, Multiplier};
 pub use domain::{ALL_FLAGS, Control, Domain, Flags, Origin, Request, StackChange, Trap, Width};
+pub use effect::{Effect, Operand, Operator, Term};
 pub(crate) use forms::{Form, form_at};
 pub use forms::{FormGroup, Idiom};
 pub use gdb::GdbRegister;
 pub use host::Host;
 pub use manual::{Manual, Meaning, Reading, Statement};
 pub use peripherals::{Bus, Peripherals, Schedule};
+pub use style::{BitStep, Fetch, Shortcut, Style, Stylist, Trick};
 pub use tables::{Bit, ChipFacts, Instance, Item, Layout, RegisterFacts, Tables};
 pub use value::{Value, Word};
 
@@ -38,7 +42,7 @@ pub use crate::wait_states::WaitStates;
 use crate::{Argument, Device, FaultCause, Flow, Image, InstructionClass, LoadError};
 
 /// An instruction set, as one chip implements it.
-pub trait Isa: Send + 'static {
+pub trait Isa: Stylist + Send + 'static {
     /// Selects the code that runs an instruction. Keep it a few plain bytes: the block
     /// engine specialises [`Isa::execute`] by passing it as a constant.
     type Opcode: Copy + Eq + Debug + Send + 'static;
