@@ -41,6 +41,7 @@ impl Stylist for Avr {
             (Mov, Mov) if self.has(Features::MOVW) => {
                 (Trick::PairedMove, paired(first.operands, second.operands)?)
             }
+            (Adiw | Sbiw, Adiw | Sbiw) => (Trick::OneStep, summed(first, second)?),
             // With pointers of one byte, `Z+` does not carry as ADIW does.
             (_, Adiw) if self.pointer_mask > 0xff => {
                 (Trick::Addressing, stepping(first, second.operands)?)
@@ -54,7 +55,7 @@ impl Stylist for Avr {
             text: format!("{mnemonic} {operands}"),
             cycles: timing::cycles(core, fused.opcode, fused.operands, pushed),
             length: 2,
-            keeps_flags: true,
+            keeps_flags: trick != Trick::OneStep,
         })
     }
 }
@@ -69,6 +70,17 @@ fn paired(one: Operands, other: Operands) -> Option<Encoded> {
             r: one.r & !1,
             k: 0,
         },
+    })
+}
+
+fn summed(one: Encoded, other: Encoded) -> Option<Encoded> {
+    let step = |it: Encoded| i32::from(it.operands.k) * if it.opcode == Adiw { 1 } else { -1 };
+    let sum = step(one) + step(other);
+    let k = sum.unsigned_abs() as u16;
+    (one.operands.d == other.operands.d && (1..64).contains(&k)).then_some(Encoded {
+        opcode: if sum > 0 { Adiw } else { Sbiw },
+        operands: Operands { k, ..one.operands },
+        ..one
     })
 }
 

@@ -16,6 +16,7 @@
 //! # Ok::<(), avrhash_sim_core::LoadError>(())
 //! ```
 
+mod advise;
 mod audit;
 mod calls;
 mod changes;
@@ -40,6 +41,7 @@ mod views;
 mod waits;
 mod window;
 
+pub use advise::{Advice, AdviceKind, Samples, Split};
 pub use audit::{Audit, CallSite, Finding, FindingKind, Severity, Watch};
 pub use calls::Calls;
 pub use changes::Change;

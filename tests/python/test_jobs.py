@@ -31,6 +31,7 @@ def command(*words):
         ("run", {"text": "abc", "clock": 16e6}, "--text abc --clock 16MHz"),
         ("measure", {"function": "sha512_compress", "budget": {"stack": 200}}, "-f sha512_compress --budget stack=200"),
         ("profile", {"by": "region", "hex": "00ff"}, "--by region --hex 00ff"),
+        ("advise", {"function": "sha512_compress", "length": 3}, "-f sha512_compress --length 3"),
         ("verify", {"length": 9, "cuts": [4]}, "--length 9 --cuts 4"),
         ("audit", {"length": 3}, "--length 3"),
         ("bench", {"lengths": [8, 64]}, "--lengths 8,64"),

@@ -10,6 +10,7 @@
 //! # Ok::<(), avrhash_jobs::Error>(())
 //! ```
 
+pub mod advise;
 pub mod audit;
 pub mod bench;
 pub mod build;
@@ -41,6 +42,7 @@ pub mod words;
 
 use avrhash_sim_core::Architecture;
 
+pub use advise::advise;
 pub use audit::audit;
 pub use avrhash_harness::test_message;
 pub use avrhash_profiler::{FlameFormat, Row, View};

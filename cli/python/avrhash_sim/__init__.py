@@ -8,6 +8,7 @@ True
 """
 
 from ._jobs import (
+    advise,
     algorithms,
     audit,
     bench,
@@ -36,6 +37,7 @@ __all__ = [
     "Report",
     "Snapshot",
     "Table",
+    "advise",
     "algorithms",
     "audit",
     "bench",

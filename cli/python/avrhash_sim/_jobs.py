@@ -42,6 +42,11 @@ def profile(
     return _job("profile", [firmware], options, function=function, by=by)
 
 
+def advise(firmware: Firmware, function: str | None = None, **options: Unpack[Options]) -> Report:
+    """What to change, in `advice`, by the cycles or bytes that it would save. `functions` splits cycles by work."""
+    return _job("advise", [firmware], options, function=function)
+
+
 def flame(
     firmware: Firmware,
     function: str | None = None,

@@ -114,6 +114,13 @@ fn on_firmware(
                 Some(report.saved.as_ref()?.to_json().into())
             })
         }
+        "advise" => {
+            let function: Option<String> = keywords.take("function")?;
+            work(
+                move |options| avrhash_jobs::advise(&firmware, options, function.as_deref()),
+                |_| None,
+            )
+        }
         "flame" => {
             let function: Option<String> = keywords.take("function")?;
             let format = keywords

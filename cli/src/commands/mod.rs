@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod advise;
 mod audit;
 mod bench;
 mod build;
@@ -27,6 +28,7 @@ pub enum Command {
     Run(run::Run),
     Measure(measure::Measure),
     Profile(profile::Profile),
+    Advise(advise::Advise),
     Flame(flame::Flame),
     Diff(diff::Diff),
     Verify(verify::Verify),
@@ -49,6 +51,7 @@ impl Command {
             Self::Run(command) => command.run(),
             Self::Measure(command) => command.run(),
             Self::Profile(command) => command.run(),
+            Self::Advise(command) => command.run(),
             Self::Flame(command) => command.run(),
             Self::Diff(command) => command.run(),
             Self::Audit(command) => command.run(),

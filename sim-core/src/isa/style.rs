@@ -81,6 +81,8 @@ pub enum Trick {
     GeneratedConstant,
     /// It reaches memory in a quicker way.
     Addressing,
+    /// It moves a pointer as far as two others do.
+    OneStep,
 }
 
 /// An instruction that can stand for one or two others.
@@ -94,6 +96,6 @@ pub struct Shortcut {
     pub cycles: u8,
     /// Its size in bytes.
     pub length: u8,
-    /// Whether it sets flags as the first instruction that it replaces does. If not, it sets none.
+    /// Whether it sets flags as the first instruction that it replaces does. It sets no others.
     pub keeps_flags: bool,
 }
