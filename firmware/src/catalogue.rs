@@ -123,17 +123,38 @@ struct Manifest {
     image: Vec<Builtin>,
 }
 
+fn manifests() -> impl Iterator<Item = &'static File<'static>> {
+    let files = HASHES.dirs().flat_map(Dir::files);
+    files.filter(|file| file.path().extension() == Some("toml".as_ref()))
+}
+
+fn images_in(file: &File) -> Result<Vec<Builtin>, CatalogueError> {
+    let manifest: Manifest = toml::from_slice(file.contents())
+        .map_err(|error| CatalogueError(format!("{}: {error}", file.path().display())))?;
+    Ok(manifest.image)
+}
+
 /// Every built-in image, sorted by name.
 pub fn builtins() -> Result<Vec<Builtin>, CatalogueError> {
     let mut all = Vec::new();
-    let files = HASHES.dirs().flat_map(Dir::files);
-    for file in files.filter(|file| file.path().extension() == Some("toml".as_ref())) {
-        let manifest: Manifest = toml::from_slice(file.contents())
-            .map_err(|error| CatalogueError(format!("{}: {error}", file.path().display())))?;
-        all.extend(manifest.image);
+    for file in manifests() {
+        all.extend(images_in(file)?);
     }
     all.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(all)
+}
+
+/// The built-in image of this name, in upper or lower case.
+pub fn builtin(name: &str) -> Result<Option<Builtin>, CatalogueError> {
+    let name = name.to_ascii_lowercase();
+    // Searching a manifest is far quicker than parsing it.
+    let mentions = |file: &&File| file.contents_utf8().is_none_or(|text| text.contains(&name));
+    for file in manifests().filter(mentions) {
+        if let Some(found) = images_in(file)?.into_iter().find(|it| it.name == name) {
+            return Ok(Some(found));
+        }
+    }
+    Ok(None)
 }
 
 impl Builtin {

@@ -25,6 +25,8 @@ mod library;
 mod sources;
 
 pub use avrhash_harness::{Caller, Interface};
-pub use catalogue::{Builtin, CatalogueError, Figures, Origin, Published, Recipe, builtins};
+pub use catalogue::{
+    Builtin, CatalogueError, Figures, Origin, Published, Recipe, builtin, builtins,
+};
 pub use library::library;
 pub use sources::{Names, SourceFile};

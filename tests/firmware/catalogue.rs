@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use avrhash_firmware::builtins;
+use avrhash_firmware::{builtin, builtins};
 use avrhash_harness::test_message;
 use avrhash_profiler::Footprint;
 use avrhash_sim_core::Stop;
@@ -32,6 +32,14 @@ fn the_manifests_and_the_committed_images_match() {
             .count(),
         22
     );
+}
+
+#[test]
+fn each_is_found_by_its_whole_name_in_either_case() {
+    for name in builtins().unwrap().into_iter().map(|it| it.name) {
+        assert_eq!(builtin(&name.to_uppercase()).unwrap().unwrap().name, name);
+        assert!(builtin(&name[1..]).unwrap().is_none(), "{name}");
+    }
 }
 
 #[test]

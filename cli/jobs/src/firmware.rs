@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
-use avrhash_firmware::{Builtin, builtins};
+use avrhash_firmware::{Builtin, builtin, builtins};
 use avrhash_sim_core::nearest_names;
 
 /// What to run. [`files::firmware`](crate::files::firmware) makes one from a name that a user typed.
@@ -55,11 +55,10 @@ pub(crate) const FILE_OR_BUILTIN: &str = "file or built-in image";
 
 /// The built-in image of this name. `what` says what the name could have been.
 pub(crate) fn find_builtin(name: &str, what: &str) -> Result<Builtin> {
-    let all = builtins()?;
-    let found = all.iter().find(|one| one.name.eq_ignore_ascii_case(name));
-    found
-        .cloned()
-        .ok_or_else(|| no_such_builtin(name, what, &all))
+    match builtin(name)? {
+        Some(found) => Ok(found),
+        None => Err(no_such_builtin(name, what, &builtins()?)),
+    }
 }
 
 fn no_such_builtin(name: &str, what: &str, all: &[Builtin]) -> anyhow::Error {
