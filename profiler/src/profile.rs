@@ -31,16 +31,12 @@ impl Profile {
 
     /// The same, for a caller that already has the machine's counters.
     pub fn from_counters(machine: &Machine, counters: Counters) -> Self {
-        let mut instructions = BTreeMap::new();
-        for site in &counters.sites {
-            if !instructions.contains_key(&site.address) {
-                instructions.extend(
-                    machine
-                        .instruction(site.address)
-                        .map(|found| (site.address, found)),
-                );
-            }
-        }
+        // A stable sort is quick on the nodes' runs, each of which is in order.
+        let mut addresses = Vec::from_iter(counters.sites.iter().map(|site| site.address));
+        addresses.sort();
+        addresses.dedup();
+        let decode = |address| Some((address, machine.instruction(address)?));
+        let instructions = addresses.into_iter().filter_map(decode).collect();
         Self {
             program: machine.program().clone(),
             names: distinct_names(machine.program(), &counters.nodes),

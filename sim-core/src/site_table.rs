@@ -102,7 +102,7 @@ impl SiteTable {
         let mut sites =
             Vec::with_capacity(self.rows.iter().flatten().filter(|it| is_used(it)).count());
         let mut rows = Vec::from_iter(self.row_at);
-        rows.sort_unstable();
+        rows.sort_unstable_by_key(|&((node, start), _)| u64::from(node) << 32 | u64::from(start));
         for ((node, start), row) in rows {
             let row = (0..).zip(self.rows[row as usize]);
             let used = row.filter(|(_, counts)| is_used(counts));

@@ -54,9 +54,6 @@ pub fn run(firmware: &Firmware, options: &Options) -> Result<Report<Run>, Error>
             log.fail(EXIT_VALUE_ERROR);
         }
         let (counters, clock_hz) = (&session.counters, session.machine.clock());
-        let mut hottest_functions = Profile::of(&session.machine).rows(View::Function);
-        hottest_functions.retain(|row| row.cycles != 0);
-        hottest_functions.truncate(HOTTEST_FUNCTIONS);
         Ok(Run {
             outcome: session.outcome(),
             exit_value: session.exit_value(),
@@ -69,7 +66,14 @@ pub fn run(firmware: &Firmware, options: &Options) -> Result<Report<Run>, Error>
             stack_bytes: counters.stack_bytes,
             stacks: stack_rows(&loaded.program, counters),
             console: String::from_utf8_lossy(session.machine.console()).into(),
-            hottest_functions,
+            hottest_functions: hottest(Profile::from_counters(&session.machine, session.counters)),
         })
     })
+}
+
+fn hottest(profile: Profile) -> Vec<Row> {
+    let mut functions = profile.rows(View::Function);
+    functions.retain(|row| row.cycles != 0);
+    functions.truncate(HOTTEST_FUNCTIONS);
+    functions
 }
