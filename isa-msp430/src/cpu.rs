@@ -1,7 +1,8 @@
 //! The CPU of one chip, as the engines see it.
 
 use avrhash_sim_core::isa::{
-    BusEffects, CallSetup, CallingConvention, Control, Cpu, Decoded, Domain, FormGroup, Isa, Trap,
+    BusEffects, CallSetup, CallingConvention, Control, Cpu, Decoded, Domain, FormGroup, Idiom, Isa,
+    Trap,
 };
 use avrhash_sim_core::{Argument, FaultCause, Flow, Image, InstructionClass};
 
@@ -42,6 +43,7 @@ impl Isa for Msp430 {
     const STACK_BIAS: u32 = 0;
     const INTERRUPT_FLAG: u8 = flag::GIE;
     const FORMS: &'static [FormGroup<Opcode>] = forms::FORMS;
+    const IDIOMS: &'static [Idiom<Opcode>] = forms::IDIOMS;
     const PORT_OPCODES: &'static [Opcode] = forms::PORT_OPCODES;
 
     fn decode(

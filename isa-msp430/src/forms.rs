@@ -1,7 +1,7 @@
 //! The cases that the block engine specialises. Arithmetic on wide numbers makes runs of one
 //! instruction, so those get forms of their own. Before an access by a pointer every flag is live.
 
-use avrhash_sim_core::isa::{ALL_FLAGS as ALL, Flags, FormGroup};
+use avrhash_sim_core::isa::{ALL_FLAGS as ALL, Flags, FormGroup, Idiom};
 
 use crate::opcode::{Mode, Mode::*, Opcode, Operation, Operation::*, Size, Size::*, flag};
 
@@ -69,6 +69,47 @@ pub const FORMS: &[FormGroup<Opcode>] = &[
     (each!(Address, [Mov], [Increment] => [ProgramCounter]),                         &[NONE], &[1]),
     (each!(Address, [Call], [Constant] => [Constant]),                               &[NONE], &[1]),
     (each!(Address, [Add, Cmp], [Register, Constant] => [Register]),                 &[ALL], &[1]),
+];
+
+const MOV: Opcode = Opcode::new(Mov, Word, Register, Register);
+const MOV_BYTE: Opcode = Opcode::new(Mov, Byte, Register, Register);
+const MOV_CONSTANT: Opcode = Opcode::new(Mov, Word, Constant, Register);
+const MOV_STATUS: Opcode = Opcode::new(Mov, Word, Status, Register);
+const BIC: Opcode = Opcode::new(Bic, Word, Register, Register);
+const BIC_STATUS: Opcode = Opcode::new(Bic, Word, Status, Register);
+const BIS: Opcode = Opcode::new(Bis, Word, Register, Register);
+const ADD: Opcode = Opcode::new(Add, Word, Register, Register);
+const ADDC: Opcode = Opcode::new(Addc, Word, Register, Register);
+const CMP: Opcode = Opcode::new(Cmp, Word, Register, Register);
+const AND: Opcode = Opcode::new(And, Word, Register, Register);
+const XOR: Opcode = Opcode::new(Xor, Word, Register, Register);
+const SWPB: Opcode = Opcode::new(Swpb, Word, Constant, Register);
+const RRC: Opcode = Opcode::new(Rrc, Word, Constant, Register);
+const RRA: Opcode = Opcode::new(Rra, Word, Constant, Register);
+const CLRC: Opcode = Opcode::new(ClearFlags, Word, Constant, Status);
+
+/// What compilers write most for numbers wider than a word.
+#[rustfmt::skip]
+pub const IDIOMS: &[Idiom<Opcode>] = &[
+    // A carry as a number.
+    &[(ADD, NONE), (CMP, ALL), (MOV_CONSTANT, NONE), (BIC_STATUS, NONE)],
+    &[(ADD, NONE), (CMP, ALL), (MOV_STATUS, NONE)],
+    &[(CMP, ALL), (MOV_CONSTANT, NONE), (BIC_STATUS, NONE)],
+    &[(CMP, ALL), (MOV_STATUS, NONE)],
+    &[(MOV_CONSTANT, NONE), (BIC, NONE), (ADD, NONE)],
+    &[(MOV_CONSTANT, NONE), (BIC, NONE)],
+    // Shifts that bring in zeros, by bytes and by bits.
+    &[(SWPB, NONE), (MOV_BYTE, NONE)],
+    &[(MOV_BYTE, NONE), (SWPB, NONE)],
+    &[(CLRC, CARRY), (RRC, NONE), (RRA, NONE)],
+    &[(CLRC, CARRY), (RRC, CARRY)],
+    &[(ADD, CARRY), (ADDC, CARRY), (ADDC, CARRY), (ADDC, CARRY)],
+    &[(ADD, CARRY), (ADDC, CARRY)],
+    // Boolean functions.
+    &[(BIS, NONE), (XOR, NONE)],
+    &[(BIS, NONE), (MOV, NONE)],
+    &[(MOV, NONE), (AND, NONE), (XOR, NONE)],
+    &[(MOV, NONE), (XOR, NONE)],
 ];
 
 /// The multiplier's operands and results, and the bits of a port.

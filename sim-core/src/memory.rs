@@ -77,12 +77,18 @@ impl Bank {
     }
 }
 
+/// In this form its bounds take one comparison.
+#[inline(always)]
+fn word_at(offset: usize) -> Range<usize> {
+    offset..offset.wrapping_add(2)
+}
+
 #[inline(always)]
 pub(crate) fn read(bytes: &[u8], width: Width, offset: u32) -> Option<u32> {
     let offset = offset as usize;
     Some(match width {
         Width::Byte => (*bytes.get(offset)?).into(),
-        Width::Word => u16::from_le_bytes(*bytes.get(offset..)?.first_chunk()?).into(),
+        Width::Word => u16::from_le_bytes(*bytes.get(word_at(offset))?.first_chunk()?).into(),
     })
 }
 
@@ -91,7 +97,9 @@ pub(crate) fn write(bytes: &mut [u8], width: Width, offset: u32, value: u32) -> 
     let offset = offset as usize;
     match width {
         Width::Byte => *bytes.get_mut(offset)? = value as u8,
-        Width::Word => *bytes.get_mut(offset..)?.first_chunk_mut()? = (value as u16).to_le_bytes(),
+        Width::Word => {
+            *bytes.get_mut(word_at(offset))?.first_chunk_mut()? = (value as u16).to_le_bytes()
+        }
     }
     Some(())
 }
