@@ -6,6 +6,7 @@
 pub type Events = u8;
 pub const OVERFLOW: Events = 1 << 3;
 pub const CAPTURE: Events = 1 << 4;
+const EVENTS: usize = 5;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Waveform {
@@ -173,15 +174,76 @@ impl Counter {
         }
     }
 
-    /// The number of the first tick to come that raises one of `wanted`.
-    pub fn ticks_until(mut self, wanted: Events) -> Option<u64> {
-        let mut ticks = 0;
+    /// The ticks up to the first that raises one of `wanted`.
+    pub fn lap(&self, wanted: Events) -> Option<Lap> {
+        let (mut end, mut ticks, mut last_raised) = (*self, 0, [0; EVENTS]);
         (0..STOPS_TO_REPEAT).find_map(|_| {
-            let quiet = self.quiet_ticks();
-            self.glide(quiet);
+            let quiet = end.quiet_ticks();
+            end.glide(quiet);
             ticks += u64::from(quiet) + 1;
-            (self.tick() & wanted != 0).then_some(ticks)
+            let events = end.tick();
+            for (event, last) in last_raised.iter_mut().enumerate() {
+                *last = if events >> event & 1 != 0 {
+                    ticks
+                } else {
+                    *last
+                };
+            }
+            (events & wanted != 0).then(|| Lap {
+                ticks,
+                ticks_left: ticks,
+                last_raised,
+                end,
+                repeats: end == *self,
+            })
         })
+    }
+
+    /// The number of that tick.
+    pub fn ticks_until(&self, wanted: Events) -> Option<u64> {
+        self.lap(wanted).map(|lap| lap.ticks)
+    }
+
+    /// As [`Counter::run`], but it skips to the end of the `lap` that it is in, and keeps that up
+    /// to date.
+    #[inline]
+    pub fn run_in(&mut self, lap: &mut Option<Lap>, wanted: Events, mut ticks: u64) -> Events {
+        let mut events = 0;
+        if let Some(ended) = lap.as_mut().filter(|lap| lap.ticks_left <= ticks) {
+            (*self, events) = (ended.end, ended.events_left());
+            ticks -= std::mem::replace(&mut ended.ticks_left, ended.ticks);
+            if !ended.repeats {
+                *lap = self.lap(wanted);
+            }
+        }
+        match lap {
+            Some(lap) if ticks < lap.ticks_left => lap.ticks_left -= ticks,
+            _ => *lap = None,
+        }
+        if ticks != 0 {
+            events |= self.run(ticks);
+        }
+        events
+    }
+}
+
+/// The way to an event. A timer that is left alone mostly goes the same way again.
+#[derive(Debug, Clone, Copy)]
+pub struct Lap {
+    ticks: u64,
+    pub ticks_left: u64,
+    /// By event, the number of the last tick that raises it, or else 0.
+    last_raised: [u64; EVENTS],
+    end: Counter,
+    repeats: bool,
+}
+
+impl Lap {
+    #[inline]
+    fn events_left(&self) -> Events {
+        let passed = self.ticks - self.ticks_left;
+        let last = self.last_raised.iter();
+        last.rfold(0, |events, &last| events << 1 | u8::from(last > passed))
     }
 }
 
@@ -233,6 +295,20 @@ mod tests {
             }
             // This would not end if any mode failed to find its period.
             skipped.run(1 << 60);
+        }
+    }
+
+    #[test]
+    fn going_by_laps_is_the_same_as_running() {
+        for (start, wanted) in counters().zip([1, OVERFLOW, 2 | OVERFLOW].into_iter().cycle()) {
+            let (mut plain, mut lapped, mut lap) = (start, start, None);
+            for ticks in [3, 0, 29, 33, 1, 8, 8, 31, 100, 2, 32, 32, 9] {
+                lap = lap.or_else(|| lapped.lap(wanted));
+                assert_eq!(lap.map(|it| it.ticks_left), plain.ticks_until(wanted));
+                let raised = plain.run(ticks);
+                let told = lapped.run_in(&mut lap, wanted, ticks);
+                assert_eq!((told, lapped), (raised, plain), "{start:?}");
+            }
         }
     }
 }

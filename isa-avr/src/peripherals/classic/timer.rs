@@ -3,7 +3,7 @@
 use avrhash_sim_core::isa::board::{Forecast, Peripheral, Registers};
 
 use super::capture::CaptureInput;
-use super::counter::{CAPTURE, Counter, Events, Top};
+use super::counter::{CAPTURE, Counter, Events, Lap, Top};
 use super::gpio::Watchers;
 use super::timer_registers::{HighBits, TimerRegisters};
 use crate::devices::Model;
@@ -30,6 +30,8 @@ pub struct Timer {
     /// Whether a setting may have changed since the last refresh.
     is_stale: bool,
     wanted: Events,
+    /// To the next of those. Any write ends it, since that may clear a flag or change the count.
+    lap: Option<Lap>,
 }
 
 impl Timer {
@@ -57,6 +59,7 @@ impl Timer {
             temporary: 0,
             is_stale: true,
             wanted: 0,
+            lap: None,
             registers,
         };
         if let Some(top) = timer.registers.top_register() {
@@ -77,6 +80,7 @@ impl Timer {
     }
 
     fn set_value(&mut self, io: &mut Registers, address: u16, value: u16) {
+        self.lap = None;
         let (counter, mut compare) = (&mut self.counter, self.registers.compare.iter());
         if address == self.registers.count {
             (counter.count, counter.is_blocked) = (value, true);
@@ -112,7 +116,7 @@ impl Timer {
         let time = self.crystal.map_or(cycle, |crystal| crystal.ticks(cycle));
         let ticks = self.prescaler.run_to(time);
         if ticks != 0 {
-            let events = self.counter.run(ticks);
+            let events = self.counter.run_in(&mut self.lap, self.wanted, ticks);
             self.raise(io, events);
             self.show(io, self.registers.count, self.counter.count);
         }
@@ -122,7 +126,11 @@ impl Timer {
     #[inline]
     fn next(&self, io: &Registers, events: Events) -> Option<u64> {
         let counts = events != 0 && self.prescaler.divisor.is_some();
-        let tick = counts.then(|| self.counter.ticks_until(events)).flatten();
+        let tick = match &self.lap {
+            _ if !counts => None,
+            Some(lap) if events == self.wanted => Some(lap.ticks_left),
+            _ => self.counter.ticks_until(events),
+        };
         let time = tick.and_then(|tick| self.prescaler.cycle_of(tick));
         let counted = time.map(|time| self.crystal.map_or(time, |it| it.cycle_of(time)));
         let captured = self.input.next_edge(io).filter(|_| events & CAPTURE != 0);
@@ -189,7 +197,7 @@ impl Peripheral<Shared> for Timer {
     }
 
     fn write(&mut self, at: &mut Context, address: u16, value: u8) -> Option<u8> {
-        self.is_stale = true;
+        (self.is_stale, self.lap) = (true, None);
         let is_latched = self.registers.high_bits == HighBits::Latched;
         if is_latched && self.value(address.wrapping_sub(1)).is_some() {
             self.temporary = value;
@@ -224,6 +232,9 @@ impl Peripheral<Shared> for Timer {
             crystal.retune(at);
         }
         self.input.sample(at.io, at.now);
+        if self.lap.is_none() && self.wanted != 0 && self.prescaler.divisor.is_some() {
+            self.lap = self.counter.lap(self.wanted);
+        }
         // Also if the flag is set: an event counted late would raise it again after its interrupt.
         Forecast::interrupt(self.next(at.io, self.wanted))
     }
