@@ -6,11 +6,9 @@
 //! part of them, nor is another task.
 
 use std::collections::BTreeSet;
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 
-use avrhash_sim_core::{
-    Arrival, CallEvent, Calls, Machine, MemoryKind, Observer, Program, StackKind, Stop, Touched,
-};
+use avrhash_sim_core::{Machine, MemoryKind, Observer, Program, StackKind, Stop, Touched};
 use rangemap::RangeSet;
 
 use crate::data::{Data, as_linked};
@@ -22,9 +20,7 @@ use crate::{Function, Profile};
 #[derive(Debug, Clone)]
 pub struct Footprint {
     function: Function,
-    /// `None` until one of them has run.
-    touched: Option<Touched>,
-    is_running: bool,
+    touched: Touched,
 }
 
 /// The flash that some functions need.
@@ -39,36 +35,21 @@ pub struct Flash {
 }
 
 impl Observer for Footprint {
-    fn calls(&mut self) -> Calls {
-        Calls::Of(self.function.entries.clone())
-    }
-
-    fn call(&mut self, machine: &Machine, _: &CallEvent) -> ControlFlow<()> {
-        let is_own = |entry| self.function.entries.contains(&entry);
-        let mut calls = machine.calls_under_way();
-        let nearest = calls.find(|it| is_own(it.entry) || it.arrival == Arrival::Interrupt);
-        self.is_running = nearest.is_some_and(|call| is_own(call.entry));
-        if self.is_running && self.touched.is_none() {
-            self.touched = Some(Touched::new(machine.program().device()));
-        }
-        ControlFlow::Continue(())
-    }
-
     fn touched(&mut self) -> Option<&mut Touched> {
-        self.touched.as_mut().filter(|_| self.is_running)
+        Some(&mut self.touched)
     }
 }
 
 impl Footprint {
     /// A footprint of the functions at `entries`, so far empty.
     pub fn new(entries: impl IntoIterator<Item = u32>) -> Self {
+        let entries = Vec::from_iter(entries);
         Self {
+            touched: Touched::within(entries.clone()),
             function: Function {
                 name: String::new(),
-                entries: entries.into_iter().collect(),
+                entries,
             },
-            touched: None,
-            is_running: false,
         }
     }
 
@@ -78,12 +59,12 @@ impl Footprint {
     }
 
     fn loaded<'a>(&'a self, program: &'a Program) -> impl Iterator<Item = u32> + 'a {
-        let loaded = self.touched.iter().flat_map(Touched::loaded);
+        let loaded = self.touched.loaded();
         loaded.map(|address| as_linked(program, address))
     }
 
     fn stored<'a>(&'a self, program: &'a Program) -> impl Iterator<Item = u32> + 'a {
-        let stored = self.touched.iter().flat_map(Touched::stored);
+        let stored = self.touched.stored();
         stored.map(|address| as_linked(program, address))
     }
 

@@ -68,6 +68,7 @@ pub fn describe_overflow(program: &Program, overflow: &StackOverflow) -> String 
             );
         }
         Victim::Stack(task) => format!("{} at {address:#06x}", stack_of(task, "the main stack")),
+        Victim::Heap => format!("what lies below its block of the heap, at {address:#06x}"),
         Victim::EndOfRam => format!("what lies below the RAM, at {address:#06x}"),
         _ => variables_hit(program, overflow, address),
     };

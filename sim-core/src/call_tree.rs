@@ -6,10 +6,12 @@
 //!
 //! This file follows the running stack. [`leaps`] decides when another one takes over.
 
+mod allocations;
 mod events;
 mod frames;
 mod leaps;
 mod nodes;
+mod scope;
 mod stacks;
 mod switching;
 mod tally;
@@ -17,9 +19,11 @@ pub(crate) mod unopened;
 
 use std::sync::Arc;
 
+use crate::cpu::RegisterFile;
 use crate::function_map::{FunctionId, FunctionMap, NO_FUNCTION};
 use crate::stack::StackGauge;
 use crate::{Arrival, Flow};
+use allocations::Allocation;
 pub use events::{Call, CallEvent, CallEventKind, Calls};
 use frames::{Frame, Frames, Kind, NO_SLOT};
 use nodes::{Key, Nodes};
@@ -51,6 +55,7 @@ pub(crate) struct Moment<'a> {
     pub target: u32,
     pub cycles: u64,
     pub top: u32,
+    pub registers: &'a RegisterFile,
     pub stack: &'a mut StackGauge,
 }
 
@@ -78,6 +83,9 @@ pub(crate) struct CallTree {
     host_call_has_returned: bool,
     reported: Calls,
     events: Vec<CallEvent>,
+    allocations: Vec<Allocation>,
+    scope: Calls,
+    may_have_crossed_scope: bool,
 }
 
 impl CallTree {
@@ -92,6 +100,9 @@ impl CallTree {
             host_call_has_returned: false,
             reported: Calls::None,
             events: Vec::new(),
+            allocations: Vec::new(),
+            scope: Calls::None,
+            may_have_crossed_scope: false,
         }
     }
 
@@ -169,6 +180,9 @@ impl CallTree {
             Transfer::Call(pushed) => self.call(Arrival::Call, pushed, at, guess),
             Transfer::Interrupt(pushed) => self.call(Arrival::Interrupt, pushed, at, guess),
             Transfer::Return => {
+                if !self.allocations.is_empty() {
+                    self.end_allocation(&mut at.copy());
+                }
                 self.unwind(at.top, at);
                 let function = self.functions.owner(at.target);
                 if (self.frames.all.last()).is_none_or(|frame| frame.function != function) {
@@ -290,9 +304,13 @@ impl CallTree {
         };
         self.node = self.nodes.find(key, guess);
         self.nodes.all[self.node as usize].calls += 1;
+        let function = self.functions.owner(entry);
+        if self.functions.is_allocator(at.target) {
+            self.begin_allocation(function, base, &mut at.copy());
+        }
         self.frames.push(Frame {
             node: self.node,
-            function: self.functions.owner(entry),
+            function,
             site: at.site,
             slot,
             base,

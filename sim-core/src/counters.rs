@@ -84,6 +84,8 @@ pub enum Victim {
     HostBuffer,
     /// The stack with this [`StackUse::entry`].
     Stack(Option<u32>),
+    /// Whatever lies below the block of the heap that holds the stack.
+    Heap,
     /// Whatever lies below the RAM.
     EndOfRam,
 }

@@ -30,6 +30,12 @@ pub struct Cpu {
     pub(crate) unopened: UnopenedCall,
     /// Compiled code's own: those values, and which flags follow from them.
     pub(crate) deferred: [u32; DEFERRED_VALUES + 1],
+    /// Also its own: where its marks go, and where they will once it has crossed their scope.
+    #[cfg(jit)]
+    pub(crate) marks: [usize; 2],
+    /// And the address of the first block.
+    #[cfg(jit)]
+    pub(crate) blocks: usize,
 }
 
 impl Cpu {
@@ -38,6 +44,10 @@ impl Cpu {
             registers: [0; 256],
             unopened: UnopenedCall::NONE,
             deferred: Default::default(),
+            #[cfg(jit)]
+            marks: [0; 2],
+            #[cfg(jit)]
+            blocks: 0,
             interrupt_waits: false,
             flags: [0; 16],
             stack,

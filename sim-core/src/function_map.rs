@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::stack::BLOCK_ALLOCATORS;
 use crate::{Flow, SymbolTable};
 
 pub(crate) type FunctionId = u32;
@@ -22,6 +23,8 @@ pub(crate) struct FunctionMap {
     entries: Vec<u32>,
     /// The bytes that each function owns.
     sizes: Vec<u32>,
+    /// Their entries. One that is absent has an address that no code has.
+    allocators: [u32; BLOCK_ALLOCATORS.len()],
 }
 
 impl FunctionMap {
@@ -44,6 +47,8 @@ impl FunctionMap {
                 .map(|function| function.range.start)
                 .collect(),
             sizes: Vec::new(),
+            allocators: BLOCK_ALLOCATORS
+                .map(|name| symbols.find(name).map_or(u32::MAX, |it| it.address)),
         };
 
         let is_unsized = |address| {
@@ -120,6 +125,11 @@ impl FunctionMap {
     pub fn bytes_of(&self, address: u32) -> u32 {
         let size = self.sizes.get(self.owner(address) as usize);
         size.copied().unwrap_or(USUAL_FUNCTION_BYTES)
+    }
+
+    #[inline(always)]
+    pub fn is_allocator(&self, entry: u32) -> bool {
+        self.allocators.contains(&entry)
     }
 
     pub fn starts_at(&self, address: u32) -> bool {

@@ -110,6 +110,10 @@ impl Guarded {
         )))
     }
 
+    fn is_agreed(&self, address: u32) -> bool {
+        self.agreed.contains(&Contact::Address(address))
+    }
+
     fn review<T>(&mut self, outcome: Result<T, FaultCause>) -> Result<T, FaultCause> {
         if let Some(vector) = self.inner.schedule().pending {
             self.confirm(Contact::Vector(vector))?;
@@ -175,6 +179,19 @@ impl Peripherals for Guarded {
         let written = self.write(bus, width, address, value);
         *schedule = self.schedule();
         Ok(written?)
+    }
+
+    fn read_quietly(&self, width: Width, address: u32) -> Option<u16> {
+        let value = self.inner.read_quietly(width, address);
+        value.filter(|_| self.is_agreed(address))
+    }
+
+    fn may_write_quietly(&self, width: Width, address: u32) -> bool {
+        self.is_agreed(address) && self.inner.may_write_quietly(width, address)
+    }
+
+    fn write_quietly(&mut self, width: Width, address: u32, value: u16, end: u64) -> bool {
+        self.is_agreed(address) && self.inner.write_quietly(width, address, value, end)
     }
 
     fn plan(&self, schedule: &mut Schedule) {

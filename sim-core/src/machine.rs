@@ -60,7 +60,7 @@ impl Machine {
         functions: Arc<FunctionMap>,
         pc: u32,
     ) -> Self {
-        let mut cpu = Cpu::new(StackGauge::new(&program));
+        let mut cpu = Cpu::new(StackGauge::new(&program, &processor.calling_convention()));
         processor.reset(&mut cpu);
         let state = State {
             cpu,

@@ -5,13 +5,15 @@
 //! does not come from the old one, may be another task's, or may now point at data. The gauge only
 //! notes a leap. The call tree learns what it meant from the next call, return or jump.
 
+mod heap;
 mod layout;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use crate::Program;
-use crate::isa::{Origin, StackChange};
+use crate::isa::{CallingConvention, Origin, StackChange};
+pub(crate) use heap::BLOCK_ALLOCATORS;
 pub(crate) use layout::{RamLayout, Room};
 
 /// Stands for "no stack used".
@@ -48,7 +50,6 @@ pub(crate) enum Zone {
 /// A leap whose meaning is not yet known.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Leap {
-    pub landing: u32,
     pub zone: Zone,
     /// The low mark when the pointer left [`Zone::Home`].
     pub home_low: u32,
@@ -62,8 +63,10 @@ pub(crate) struct StackGauge {
     pub low: u32,
     /// [`NOWHERE`] while the pointer is no stack, otherwise 0, so that a push needs no branch.
     pub borrowed: u32,
-    /// While the pointer is no stack, writing it anywhere in here changes nothing.
+    /// While the pointer is away, writing it anywhere in here changes nothing but the landing.
     pub harmless: Span,
+    /// Where the last leap took the pointer.
+    pub landing: u32,
     /// The running stack's. It is empty until the pointer has been in RAM.
     pub room: Room,
     /// Whether there is a leap, or half a write.
@@ -81,12 +84,13 @@ pub(crate) struct StackGauge {
 }
 
 impl StackGauge {
-    pub fn new(program: &Program) -> Self {
-        let layout = RamLayout::new(program);
+    pub fn new(program: &Program, convention: &CallingConvention) -> Self {
+        let layout = RamLayout::new(program, convention);
         Self {
             low: NOWHERE,
             borrowed: NOWHERE,
             harmless: Span::default(),
+            landing: 0,
             room: Room::default(),
             is_unsettled: false,
             leap: None,
@@ -120,7 +124,7 @@ impl StackGauge {
     pub fn reserve(&mut self, range: Range<u32>) {
         Arc::make_mut(&mut self.layout).reserve(range);
         if let Some(room) = self.layout.room(self.room.ceiling) {
-            self.room.floor = room.floor;
+            (self.room.floor, self.harmless) = (room.floor, Span::default());
         }
     }
 
@@ -128,8 +132,13 @@ impl StackGauge {
     pub fn track(&mut self, change: StackChange, top: u32) {
         match change {
             StackChange::Pushed => self.reach(top),
-            StackChange::Written(_)
-                if top.wrapping_sub(self.harmless.start) < self.harmless.length => {}
+            StackChange::Written(origin)
+                if top.wrapping_sub(self.harmless.start) < self.harmless.length =>
+            {
+                if origin == Origin::Elsewhere {
+                    self.landing = top;
+                }
+            }
             StackChange::Written(origin) => self.write(origin, top),
             StackChange::LowWritten(origin) => self.write_half(false, origin, top),
             StackChange::HighWritten(origin) => self.write_half(true, origin, top),
@@ -204,12 +213,11 @@ impl StackGauge {
             _ => Zone::Away,
         };
         self.leap = Some(Leap {
-            landing: top,
             zone,
             home_low,
             has_left_home: zone != Zone::Home || self.leap.is_some_and(|old| old.has_left_home),
         });
-        self.is_unsettled = true;
+        (self.landing, self.is_unsettled) = (top, true);
         if zone == Zone::Away {
             self.borrowed = NOWHERE;
             self.ignore_writes_around(top);
@@ -219,12 +227,17 @@ impl StackGauge {
         }
     }
 
+    /// All that lies above the stack's room is away, and so is all below it.
     fn ignore_writes_around(&mut self, top: u32) {
-        let data = self.layout.data_at(top.saturating_sub(1));
-        self.harmless = data.map_or(Span::default(), |data| Span {
-            start: data.start,
-            length: data.len() as u32 + 1,
-        });
+        let Some(leap) = self.leap.filter(|leap| leap.zone == Zone::Away) else {
+            return;
+        };
+        let (start, end) = match top > self.room.ceiling {
+            true => (self.room.ceiling + 1, NOWHERE),
+            false => (0, leap.home_low.min(self.room.floor + 2)),
+        };
+        let length = end - start;
+        self.harmless = Span { start, length };
     }
 
     #[inline(never)]

@@ -161,6 +161,66 @@ fn alone_and_together_they_see_the_same_on_every_engine() {
     });
 }
 
+/// Marks what it is lent.
+struct Lender(Touched);
+
+impl Observer for Lender {
+    fn touched(&mut self) -> Option<&mut Touched> {
+        Some(&mut self.0)
+    }
+}
+
+/// The steps within the calls of a function, without the handlers that interrupt it.
+struct StepsWithin(u32, bool, Vec<Step>);
+
+impl Observer for StepsWithin {
+    fn steps_from(&mut self) -> Option<u64> {
+        Some(0)
+    }
+
+    fn before_step(&mut self, machine: &Machine) -> ControlFlow<()> {
+        let mut calls = machine.calls_under_way();
+        let nearest = calls.find(|it| it.entry == self.0 || it.arrival == Arrival::Interrupt);
+        self.1 = nearest.is_some_and(|call| call.entry == self.0);
+        Continue(())
+    }
+
+    fn step(&mut self, _: &Machine, step: &Step) -> ControlFlow<()> {
+        self.2.extend(self.1.then(|| step.clone()));
+        Continue(())
+    }
+}
+
+#[test]
+fn marks_that_are_limited_to_a_function_are_those_of_its_steps() {
+    let test = |program: &Program, name: &str| {
+        let mut plain = limited(program);
+        plain.run();
+        let mut nodes = plain.counters().nodes;
+        nodes.sort_by_key(|node| node.calls);
+        let (hottest, middle) = (&nodes[nodes.len() - 1], &nodes[nodes.len() / 2]);
+        for entry in [hottest.entry, middle.entry] {
+            let within = || Lender(Touched::within(vec![entry]));
+            let lists = |it: Lender| [it.0.loaded().collect(), Vec::from_iter(it.0.stored())];
+            let mut all = (StepsWithin(entry, false, Vec::new()), (within(), within()));
+            limited(program).run_with(&mut all);
+            let (expected, (first, second)) = (accessed(&all.0.2), all.1);
+            assert_eq!(lists(first), expected, "{name}");
+            assert_eq!(lists(second), expected, "{name}");
+            Engines::new(program).all(name, |machine| {
+                let mut marks = within();
+                machine.set_cycle_limit(CYCLES);
+                machine.run_with(&mut marks);
+                assert_eq!(lists(marks), expected, "{name}");
+            });
+        }
+    };
+    for_each_program(test);
+    for name in ["kernel_avr", "kernel_msp430"] {
+        test(&fixture(name), name);
+    }
+}
+
 #[test]
 fn steps_tell_every_change_with_its_old_value() {
     for_each_program(|program, name| {

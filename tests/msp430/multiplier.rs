@@ -179,3 +179,25 @@ fn a_byte_as_the_high_word_makes_an_operand_of_24_bits() {
     let result = run(FR5969, &body).words(0x4e4, 4);
     assert_eq!(result, [0x0e97, 0xa6ea, 0x4f06, 0x000d]);
 }
+
+/// Compiled code writes the multiplier without the bus. A write that it made twice would add twice.
+#[test]
+fn a_hot_loop_accumulates_each_product_once() {
+    const MAC: u32 = 0x4c4;
+    let lap = [
+        two(MOV, W, R(4), Abs(MAC)),
+        two(MOV, B, R(5), Abs(0x4c8)),
+        // Its two words are OP2, and then RESLO.
+        two(MOV, Xa, R(6), Abs(0x4c8)),
+        two(ADD, W, Abs(0x4ca), R(7)),
+        two(ADDC, W, Abs(0x4cc), R(8)),
+        two(ADD, W, R(7), R(6)),
+        two(XOR, W, R(7), Abs(MAC)),
+        two(ADD, W, Imm(77), R(5)),
+        two(SUB, W, Gen(1), R(4)),
+    ]
+    .concat();
+    let back = jump(JNE, -1 - lap.len() as i32);
+    let [left, sum] = run(F5529, &[set(4, 3000), set(6, 12345), lap, back]).registers([4, 7]);
+    assert!(left == 0 && sum != 0);
+}

@@ -191,6 +191,27 @@ fn an_overflow_names_its_task_and_what_it_hit() {
 }
 
 #[test]
+fn a_stack_on_the_heap_overflows_as_soon_as_it_leaves_its_block() {
+    for isa in &ISAS {
+        let program = isa.fixture("kernel");
+        let options = |depth| [("placement", HEAP), ("heap_gap", 80), ("depth", depth)];
+        assert_eq!(run_kernel(&program, &options(1)).stack_overflow(), None);
+        let machine = on_every_engine(&program, |machine| {
+            configure(machine, &program, &options(11));
+            machine.set_cycle_limit(100_000);
+            machine.run();
+        });
+        let message = describe_overflow(&program, &machine.stack_overflow().unwrap());
+        assert!(
+            message.contains("the stack of `task_b` grew")
+                && message.contains("ran into what lies below its block of the heap"),
+            "{}: {message}",
+            isa.name
+        );
+    }
+}
+
+#[test]
 fn a_private_stack_whose_caller_goes_on_is_a_task() {
     for isa in &ISAS {
         let machine = call(&isa.fixture("stacks"), "runs_coroutine", 0);

@@ -99,6 +99,21 @@ impl IoSpace {
         Ok(())
     }
 
+    /// The register at a data address, unless an access to any has work to do first.
+    #[inline(always)]
+    fn quiet_register(&self, address: u32) -> Option<u16> {
+        let register = self.register(address).filter(|_| self.sleeping == 0)?;
+        match &self.controller {
+            None => Some(register),
+            Some(controller) => {
+                let register = self.parts.virtual_ports.resolve(&self.board.io, register);
+                controller
+                    .ignores(&self.board, register)
+                    .then_some(register)
+            }
+        }
+    }
+
     /// The vector that the CPU would take, and its place in the table.
     #[inline(always)]
     fn offer(&self) -> (Schedule, Option<u32>) {
@@ -174,6 +189,21 @@ impl Peripherals for IoSpace {
             Some(_) => self.write_modern(bus, register, value as u8),
             None => self.store(bus, register, value as u8),
         }
+    }
+
+    fn read_quietly(&self, _: Width, address: u32) -> Option<u16> {
+        let byte = self.board.read_quietly(self.quiet_register(address)?);
+        byte.map(u16::from)
+    }
+
+    fn may_write_quietly(&self, _: Width, address: u32) -> bool {
+        let register = self.quiet_register(address);
+        register.is_some_and(|register| self.board.may_write_quietly(register))
+    }
+
+    fn write_quietly(&mut self, _: Width, address: u32, value: u16, end: u64) -> bool {
+        let register = self.quiet_register(address);
+        register.is_some_and(|register| self.board.write_quietly(register, value as u8, end))
     }
 
     fn read_program(&mut self, bus: &mut Bus, address: u32) -> Result<Option<u8>, FaultCause> {

@@ -203,6 +203,23 @@ impl Peripherals for Msp430Peripherals {
         }
     }
 
+    fn read_quietly(&self, width: Width, address: u32) -> Option<u16> {
+        let multiplier = &self.multiplier;
+        (multiplier.owns(address)).then(|| multiplier.read(width, address) as u16)
+    }
+
+    fn may_write_quietly(&self, _: Width, address: u32) -> bool {
+        self.multiplier.owns(address)
+    }
+
+    fn write_quietly(&mut self, width: Width, address: u32, value: u16, _: u64) -> bool {
+        let is_quiet = self.multiplier.owns(address);
+        if is_quiet {
+            self.multiplier.write(width, address, value);
+        }
+        is_quiet
+    }
+
     fn set_clock(&mut self, bus: &mut Bus, hertz: u32) {
         self.stated_hz = Some(hertz);
         // No peripheral of this family fails by the passing of time.

@@ -92,7 +92,7 @@ impl Multiplier {
         address.wrapping_sub(self.base) < self.bytes
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, width: Width, address: u32) -> u32 {
         let word = match (address - self.base) & !1 {
             offset @ (RESLO | RESHI) => (self.shown_result() >> (8 * (offset - RESLO))) as u16,
@@ -110,7 +110,7 @@ impl Multiplier {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, width: Width, address: u32, value: u16) {
         match address - self.base {
             offset if offset % 2 == 1 => {}

@@ -164,6 +164,7 @@ impl CallTree {
 
     #[inline(always)]
     pub(super) fn tell(&mut self, kind: CallEventKind) {
+        self.watch_scope(kind);
         if !matches!(self.reported, Calls::None) {
             self.keep_event(kind);
         }

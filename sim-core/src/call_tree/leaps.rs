@@ -14,7 +14,7 @@ use super::stacks::{MAIN, StackId};
 use super::{CallTree, Moment, NO_NODE, Transfer};
 use crate::Arrival;
 use crate::function_map::{FunctionId, NO_FUNCTION};
-use crate::stack::{Leap, NOWHERE, Zone};
+use crate::stack::{Leap, NOWHERE, Span, Zone};
 
 /// A call returns to at most so many bytes after its own address.
 const LONGEST_CALL: u32 = 8;
@@ -97,7 +97,7 @@ impl CallTree {
                 self.open_private_stack(transfer, top, may_be_frame, at)
             }
             Meaning::NewTask if at.stack.layout.room(top).is_some() => {
-                self.start_task(transfer, leap.landing, at);
+                self.start_task(transfer, at.stack.landing, at);
                 return false;
             }
             _ => {
@@ -221,6 +221,6 @@ impl CallTree {
         self.move_to(function, transfer, at, NO_NODE);
         leap.home_low = home_low.min(at.stack.low);
         (at.stack.low, at.stack.borrowed) = (low.min(leap.home_low), borrowed);
-        at.stack.leap = Some(leap);
+        (at.stack.leap, at.stack.harmless) = (Some(leap), Span::default());
     }
 }

@@ -159,6 +159,9 @@ impl Stacks {
             let (id, end, _) = sure.max_by_key(|&(_, end, _)| end)?;
             Some(self.intrusion(gauge, lowest, id, end))
         });
+        let block_start = gauge.room.block_start;
+        let in_heap = || self.describe(gauge, lowest, (block_start - 1, Victim::Heap));
+        let new = new.or_else(|| (lowest < block_start).then(in_heap));
         first_of(self.overflow, new.map(|new| (self.running, new)))
     }
 
@@ -200,6 +203,14 @@ fn first_of(
     };
     let is_deeper = next.low < first.low;
     if !first.is_firmwares_fault() && (next.is_firmwares_fault() || is_deeper) {
+        return new;
+    }
+    // What it ran into beyond its block says more.
+    if id == new_id
+        && first.victim == Victim::Heap
+        && next.is_firmwares_fault()
+        && next.low <= first.low
+    {
         return new;
     }
     let grown = StackOverflow {

@@ -149,7 +149,7 @@ impl CallTree {
     ) {
         let layout = &at.stack.layout;
         // The code may have made a frame there first. Or it has walked far over data.
-        let landed = at.stack.leap.and_then(|leap| layout.room(leap.landing));
+        let landed = at.stack.leap.and_then(|_| layout.room(at.stack.landing));
         let is_call = matches!(transfer, Transfer::Call(_));
         let landed = landed.filter(|room| top <= room.base && (is_call || room.floor <= top));
         // Outside RAM there is no room to overflow, and the return will fail.
@@ -158,6 +158,7 @@ impl CallTree {
             base: top,
             ceiling: top,
             memory_end: top,
+            block_start: 0,
         };
         let mut room = landed.or_else(|| layout.room(top)).unwrap_or(nowhere);
         if at.stack.is_unused() && self.stacks.running == MAIN && room.floor != 0 {

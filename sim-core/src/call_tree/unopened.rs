@@ -73,7 +73,7 @@ impl CallTree {
     }
 
     /// Whether the call that has just been followed may be left unopened when it comes again.
-    /// That holds until the nodes are cleared, or other calls are reported.
+    /// That holds until the nodes are cleared, or other calls are reported or in scope.
     pub fn is_repeatable(
         &self,
         caller: u32,
@@ -93,6 +93,8 @@ impl CallTree {
             && self.nodes.all[self.node as usize].key == key
             && outer.function == self.functions.owner(return_address)
             && !self.reported.include(entry, Arrival::Call)
+            && !self.functions.is_allocator(entry)
+            && !self.scope.include(entry, Arrival::Call)
     }
 
     /// Says that there is no such call, and what one would have to know of the tree as it is now.

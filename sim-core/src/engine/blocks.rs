@@ -7,9 +7,11 @@
 
 mod counts;
 mod pace;
+mod pauses;
 mod shadowed;
 mod upkeep;
 mod walk;
+mod warming;
 
 use std::ops::Range;
 
@@ -23,19 +25,21 @@ use super::{Engine, State};
 use crate::Calls;
 use crate::isa::Isa;
 use pace::Pace;
+use pauses::Pause;
 
 pub(super) struct BlockEngine<I: Isa> {
     blocks: Vec<Block<I>>,
     block_at: FxHashMap<u32, u32>,
     micro_ops: usize,
-    visits: Vec<Visit>,
-    /// By node and address.
+    /// The first edge of each visit, by node and address.
     visit_at: FxHashMap<(u32, u32), u32>,
     edges: Vec<Edge>,
     /// By edge.
-    visit_of: Vec<u32>,
-    /// How often each visit was left early, by the number of members that had run.
+    visit_of: Vec<Visit>,
+    /// How often a visit was left early, by its first edge and the number of members that had run.
     early_leaves: FxHashMap<(u32, usize), u64>,
+    /// The oldest first.
+    pauses: Vec<Pause>,
     /// The versions of the code in flash and in RAM that the blocks were made from.
     versions: [u32; 2],
     /// The offsets in RAM that the blocks know to hold code.
@@ -43,8 +47,8 @@ pub(super) struct BlockEngine<I: Isa> {
     has_blocks_in_ram: bool,
     /// Code in RAM that was rewritten is stepped until this cycle.
     ram_rests_until: u64,
-    /// The calls that were reported when the edges were linked.
-    reported: Calls,
+    /// The calls that were reported when the edges were linked, and those in scope.
+    watched: (Calls, Calls),
     pace: Pace,
     polls: PollFinder,
     jit: Jit,
@@ -55,6 +59,24 @@ struct Visit {
     block: u32,
     node: u32,
     first_edge: u32,
+}
+
+/// Where a visit is entered: at its start, unless it was paused.
+// Two numbers stay in the host's registers. A larger value is copied by parts, and stalls it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Entry {
+    first_edge: u32,
+    member: u32,
+}
+
+impl Entry {
+    #[inline(always)]
+    fn start(first_edge: u32) -> Self {
+        Self {
+            first_edge,
+            member: 0,
+        }
+    }
 }
 
 /// The fields after the count describe the visit that it last led to.
@@ -91,6 +113,15 @@ impl Edge {
     }
 }
 
+/// A block can be compiled in two ways.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Version {
+    /// It runs only if it will end before the deadline.
+    Whole,
+    /// It can be entered at any member, and stops at the deadline. It is far slower.
+    Stoppable,
+}
+
 /// What must follow when the block engine comes back.
 pub(super) enum Handover {
     /// Nothing: it has run at least one instruction.
@@ -99,7 +130,7 @@ pub(super) enum Handover {
     OneStep,
     /// So are the next few.
     Quickly(Until),
-    /// The next block might not end before the deadline.
+    /// So are all up to the deadline, which is near.
     NearDeadline,
     /// The firmware seems to be waiting for a peripheral.
     Polling,
@@ -111,16 +142,16 @@ impl<I: Isa> Default for BlockEngine<I> {
             blocks: Vec::new(),
             block_at: FxHashMap::default(),
             micro_ops: 0,
-            visits: Vec::new(),
             visit_at: FxHashMap::default(),
             edges: Vec::new(),
             visit_of: Vec::new(),
             early_leaves: FxHashMap::default(),
+            pauses: Vec::new(),
             versions: [0; 2],
             code_in_ram: 0..0,
             has_blocks_in_ram: false,
             ram_rests_until: 0,
-            reported: Calls::None,
+            watched: Default::default(),
             pace: Pace::default(),
             polls: PollFinder::default(),
             jit: Jit::default(),
@@ -144,17 +175,25 @@ impl<I: Isa> BlockEngine<I> {
         compiled.flatten().count()
     }
 
-    /// The visit that starts at the program counter, if one can.
+    fn visits(&self) -> impl Iterator<Item = &Visit> {
+        let firsts = (0..).zip(&self.visit_of);
+        firsts.filter_map(|(edge, visit)| (edge == visit.first_edge).then_some(visit))
+    }
+
+    /// The visit that goes on or starts at the program counter, if one can.
     #[inline(always)]
-    fn visit(&mut self, isa: &I, state: &mut State, engine: Engine) -> Result<Visit, Handover> {
+    fn entry(&mut self, isa: &I, state: &mut State, engine: Engine) -> Result<Entry, Handover> {
+        if let Some(entry) = self.paused_at(state) {
+            return Ok(entry);
+        }
         match self.visit_at.get(&(state.tree.node, state.pc)) {
-            Some(&visit) => Ok(self.visits[visit as usize]),
+            Some(&first_edge) => Ok(Entry::start(first_edge)),
             None => self.add_visit(isa, state, engine),
         }
     }
 
     #[inline(never)]
-    fn add_visit(&mut self, isa: &I, state: &mut State, engine: Engine) -> Result<Visit, Handover> {
+    fn add_visit(&mut self, isa: &I, state: &mut State, engine: Engine) -> Result<Entry, Handover> {
         let (node, address) = (state.tree.node, state.pc);
         let rests = state.cycles < self.ram_rests_until && state.memory.holds_code_in_ram(address);
         if engine != Engine::EagerJit && (rests || self.pace.resumes_at(address)) {
@@ -168,17 +207,16 @@ impl<I: Isa> BlockEngine<I> {
         if exits == 0 {
             return Err(Handover::OneStep);
         }
-        let (id, first_edge) = (self.visits.len() as u32, self.edges.len() as u32);
+        let first_edge = self.edges.len() as u32;
         let visit = Visit {
             block,
             node,
             first_edge,
         };
-        self.visits.push(visit);
-        self.visit_at.insert((node, address), id);
+        self.visit_at.insert((node, address), first_edge);
         self.edges.resize(self.edges.len() + exits, Edge::UNLINKED);
-        self.visit_of.resize(self.edges.len(), id);
-        Ok(visit)
+        self.visit_of.resize(self.edges.len(), visit);
+        Ok(Entry::start(first_edge))
     }
 
     /// The index of the block at `address`.

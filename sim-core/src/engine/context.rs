@@ -28,7 +28,7 @@ pub(super) struct Run {
 /// Just after an exit, which ended at `cycles`.
 #[inline(always)]
 pub(super) fn moment<'a, I: Isa>(
-    (registers, stack): (&RegisterFile, &'a mut StackGauge),
+    (registers, stack): (&'a RegisterFile, &'a mut StackGauge),
     exit: &Exit,
     target: u32,
     cycles: u64,
@@ -38,6 +38,7 @@ pub(super) fn moment<'a, I: Isa>(
         target,
         cycles,
         top: registers[usize::from(I::STACK_POINTER)].wrapping_add(I::STACK_BIAS),
+        registers,
         stack,
     }
 }

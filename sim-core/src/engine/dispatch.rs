@@ -27,14 +27,17 @@ impl<I: Isa> Engines<I> {
         // Blocks begun at each of the last instructions before a deadline would be wasted.
         let mut nearing = None;
         while state.cycles < end.min(pause) && !state.must_pause() {
+            state.follow_scope();
             let exact_deadline = state.deadline(end);
             let deadline = exact_deadline.min(pause);
+            // Each instruction's wait depends on those before it, so blocks cannot count it.
+            let steps = engine == Engine::Step || state.memory.waits.is_on();
             if state.is_calm::<I>() {
-                // Each instruction's wait depends on those before it, so blocks cannot count it.
-                let steps = engine == Engine::Step || state.memory.waits.is_on();
                 let handover = match steps || nearing.is_some() {
                     true => Handover::Quickly(Until::Deadline),
-                    false => blocks.run(isa, state, engine, deadline)?,
+                    false => {
+                        blocks.run(isa, state, engine, (deadline, deadline == exact_deadline))?
+                    }
                 };
                 match handover {
                     Handover::Again => continue,
@@ -63,9 +66,17 @@ impl<I: Isa> Engines<I> {
             let is_there = nearing
                 .take_if(|deadline| state.cycles >= *deadline)
                 .is_some();
+            if state.deadline(u64::MAX) <= state.cycles {
+                stepper::catch_up(state)?;
+                // A block that this event has paused goes on, unless events follow every instruction.
+                let has_time = state.deadline(u64::MAX) > state.cycles + 1;
+                if !steps && !is_there && has_time && state.is_calm::<I>() {
+                    continue;
+                }
+            }
             // A sleep of any length is one step, so it need not pause.
             let limit = if state.asleep { end } else { end.min(pause) };
-            stepper::step(isa, decoded, state, limit, None)?;
+            stepper::step_after_events(isa, decoded, state, limit, None)?;
             if is_there {
                 blocks.note_event(match state.activity {
                     Activity::Interrupt => state.previous_pc,

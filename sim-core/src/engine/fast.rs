@@ -36,17 +36,21 @@ impl<'a> Map<'a> {
         touched: &'a mut Touched,
     ) -> (Self, &'a mut [u8], &'a mut WaitStates) {
         let code = memory.ram.code.span.clone();
+        let marks = match touched.is_out_of_scope {
+            true => &mut [][..],
+            false => &mut touched.marks[..],
+        };
         let map = Self {
             flash: &memory.flash.bytes,
             ram_start: memory.ram.start,
             flash_start: memory.flash.start,
             flash_is_data: memory.unified && !memory.waits.is_on(),
             mapped_registers: isa.mapped_registers(),
-            is_watched: touched.is_lent() || !code.is_empty(),
+            is_watched: !marks.is_empty() || !code.is_empty(),
             ram_bytes: memory.ram.bytes.len() as u32,
             code,
             data_bytes: touched.data_bytes,
-            marks: Cell::from_mut(&mut touched.marks[..]).as_slice_of_cells(),
+            marks: Cell::from_mut(marks).as_slice_of_cells(),
         };
         (map, &mut memory.ram.bytes, &mut memory.waits)
     }

@@ -17,6 +17,9 @@ pub(super) struct FlagUse {
     pub read: Flags,
     /// The flags that it must compute.
     pub needed: Flags,
+    pub reads_program: bool,
+    /// It can trap after a store, which is then made again.
+    pub may_repeat_store: bool,
 }
 
 /// Wherever a block can be left, every flag is live. So the stepper, an interrupt or a fault
@@ -35,6 +38,9 @@ pub(super) fn flag_use<I: Isa>(
         read_back: 0,
         may_trap: false,
         needs_bus: false,
+        reads_program: false,
+        has_stored: false,
+        may_repeat_store: false,
     };
     let control = isa.execute(&mut probe, instruction.opcode, &instruction.operands);
     // An instruction that repeats itself hands its carry from one round to the next.
@@ -57,6 +63,8 @@ pub(super) fn flag_use<I: Isa>(
             probe.read
         },
         needed: probe.written & live_after,
+        reads_program: probe.reads_program,
+        may_repeat_store: probe.may_repeat_store,
     }
 }
 
@@ -70,11 +78,15 @@ struct Probe<'a> {
     may_trap: bool,
     /// It makes a request, or an access to a fixed address that traps.
     needs_bus: bool,
+    reads_program: bool,
+    has_stored: bool,
+    may_repeat_store: bool,
 }
 
 impl Probe<'_> {
     fn access(&mut self, width: Width, address: Bits) {
         let in_ram = address.known().and_then(|at| self.ram.read(width, at));
+        self.may_repeat_store |= self.has_stored;
         self.may_trap |= in_ram.is_none();
         self.needs_bus |= in_ram.is_none() && address.known().is_some();
     }
@@ -109,6 +121,7 @@ impl Domain for Probe<'_> {
 
     fn store(&mut self, width: Width, address: Bits, _: Bits) -> Result<(), Trap> {
         self.access(width, address);
+        self.has_stored = true;
         let offset = address.known().map(|at| at.wrapping_sub(self.ram.start));
         if offset.is_some_and(|at| self.ram.code.overlaps(at, width as u32)) {
             (self.may_trap, self.needs_bus) = (true, true);
@@ -117,7 +130,8 @@ impl Domain for Probe<'_> {
     }
 
     fn load_program(&mut self, _: Bits) -> Result<Bits, Trap> {
-        self.may_trap = true;
+        (self.may_trap, self.reads_program) = (true, true);
+        self.may_repeat_store |= self.has_stored;
         Ok(Bits::any(32))
     }
 
@@ -129,6 +143,7 @@ impl Domain for Probe<'_> {
 
     fn request(&mut self, _: Request, _: Bits) -> Result<(), Trap> {
         (self.may_trap, self.needs_bus) = (true, true);
+        self.may_repeat_store |= self.has_stored;
         Ok(())
     }
 }

@@ -25,6 +25,20 @@ pub(super) struct MicroOp<I: Isa> {
     pub operands: I::Operands,
 }
 
+impl<I: Isa> MicroOp<I> {
+    fn new(member: &Member<I>, form: Option<usize>) -> Self {
+        Self {
+            form: match form {
+                _ if member.is_guarded => GUARDED,
+                Some(form) => form as u8,
+                None => UNSPECIALISED,
+            },
+            opcode: member.instruction.opcode,
+            operands: member.instruction.operands,
+        }
+    }
+}
+
 /// The ISA's specialisations share one numbering: its idioms, and then its forms.
 struct Forms<I>(I);
 
@@ -73,17 +87,35 @@ pub(super) fn lower<I: Isa>(members: &[Member<I>]) -> Box<[MicroOp<I>]> {
                 })
             })
         });
-        MicroOp {
-            form: match form {
-                Some(form) => form as u8,
-                None if member.is_guarded => GUARDED,
-                None => UNSPECIALISED,
-            },
-            opcode,
-            operands: member.instruction.operands,
-        }
+        MicroOp::new(member, form)
     };
     members.iter().enumerate().map(micro_op).collect()
+}
+
+/// A block's micro-ops with every flag and no fusing, so that it can be left before any of them.
+pub(super) struct Stoppable<I: Isa> {
+    pub ops: Box<[MicroOp<I>]>,
+    /// See [`Member::threshold`].
+    pub thresholds: Box<[u32]>,
+}
+
+impl<I: Isa> Stoppable<I> {
+    #[cold]
+    pub fn new(members: &[Member<I>]) -> Self {
+        let forms = &Forms::<I>::ALL;
+        let micro_op = |member: &Member<I>| {
+            let fits = |form: &Form<I::Opcode>| {
+                (form.opcode, form.repeat) == (member.instruction.opcode, 1)
+                    && member.written_flags & !form.flags == 0
+            };
+            let form = forms.iter().position(|it| it.as_ref().is_some_and(fits));
+            MicroOp::new(member, form)
+        };
+        Self {
+            ops: members.iter().map(micro_op).collect(),
+            thresholds: members.iter().map(Member::threshold).collect(),
+        }
+    }
 }
 
 /// How a block was left. Its exits are numbered in order; running off its end is the last.
@@ -101,13 +133,15 @@ struct Cursor<'a, I: Isa> {
     exits_passed: usize,
 }
 
-/// Runs a block from the member at an index, and then each block that the trail leads on to.
-/// Returns how the last was left.
+/// A block, the micro-ops of its first members or of all, and the index of the one to begin with.
+type Start<'a, I> = (&'a Block<I>, &'a [MicroOp<I>], usize);
+
+/// Runs those, and then each block that the trail leads on to. Returns how the last was left.
 #[inline(always)]
 pub(super) fn run<I: Isa>(
     isa: &I,
     (cpu, memory, touched): (&mut Cpu, &mut Memory, &mut Touched),
-    start: (&Block<I>, usize),
+    start: Start<I>,
     trail: &mut Trail<I>,
 ) -> Leave {
     let Cpu {
@@ -131,7 +165,7 @@ fn run_apart<I: Isa>(
     ram: &mut [u8],
     stack: &mut StackGauge,
     map: &Map,
-    (mut block, from): (&Block<I>, usize),
+    (mut block, ops, from): Start<I>,
     trail: &mut Trail<I>,
 ) -> Leave {
     let parts = &mut Parts {
@@ -141,8 +175,9 @@ fn run_apart<I: Isa>(
         ram,
         map,
     };
+    let mut length = ops.len();
     let mut cursor = Cursor {
-        ops: &block.ops[from..],
+        ops: &ops[from..],
         exits_passed: match from {
             0 => 0,
             _ => block.members[from].exits_before.into(),
@@ -150,12 +185,13 @@ fn run_apart<I: Isa>(
     };
     loop {
         let Some(leave) = run_block(isa, parts, &mut cursor, trail.interrupt_waits) else {
-            return Leave::Trap(block.ops.len() - cursor.ops.len());
+            return Leave::Trap(length - cursor.ops.len());
         };
         let Some(next) = trail.go_on(block, leave, parts) else {
             return leave;
         };
         (block, cursor.ops, cursor.exits_passed) = (next, &next.ops, 0);
+        length = next.ops.len();
     }
 }
 

@@ -1,6 +1,6 @@
 //! Stands in for the JIT where there is none, so that the block engine runs every block.
 
-use super::blocks::Edge;
+use super::blocks::{Edge, Version};
 use super::context::{Context, Run};
 use super::micro_ops::Leave;
 use super::translate::Block;
@@ -27,6 +27,10 @@ impl Compiled {
         None
     }
 
+    pub fn entry(&self, _: Version, _: usize) -> Option<Code> {
+        None
+    }
+
     pub fn gave_up(&mut self, _: usize) {}
 }
 
@@ -43,7 +47,7 @@ pub(super) struct Jit {}
 impl Jit {
     pub fn prepare<I: Isa>(&mut self, _: &Touched, _: &mut [Block<I>], _: &mut [Edge]) {}
 
-    pub fn warm<I: Isa>(&mut self, _: &mut Block<I>, _: Engine) -> Readiness {
+    pub fn warm<I: Isa>(&mut self, _: &mut Block<I>, _: Version, _: Engine) -> Readiness {
         Readiness::Cold
     }
 
@@ -52,8 +56,8 @@ impl Jit {
         _: &I,
         _: &State,
         _: (&mut [Block<I>], &mut [Edge]),
-        _: usize,
-        _: &[Option<usize>],
+        _: (usize, Version),
+        _: (&[Option<usize>], bool),
     ) {
     }
 
@@ -65,7 +69,7 @@ impl Jit {
         &mut self,
         code: Code,
         _: &mut Context<I>,
-        _: &mut [Edge],
+        _: (&[Block<I>], &mut [Edge]),
         _: &mut Run,
     ) -> Leave {
         match code {}

@@ -93,6 +93,7 @@ impl PollWatch {
     }
 
     /// The lap shows nothing either way.
+    #[inline]
     pub(super) fn abandon_lap(&mut self) {
         self.lap = None;
     }

@@ -96,6 +96,7 @@ impl State {
             target: self.pc,
             cycles: self.cycles,
             top,
+            registers: &self.cpu.registers,
             stack: &mut self.cpu.stack,
         };
         (&mut self.tree, moment)
@@ -105,6 +106,14 @@ impl State {
     #[inline(always)]
     pub(crate) fn must_pause(&self) -> bool {
         self.tree.host_call_has_returned() || self.tree.has_events()
+    }
+
+    /// Starts or stops the marking, after the tree has moved. Returns whether that has changed.
+    #[inline(always)]
+    pub(super) fn follow_scope(&mut self) -> bool {
+        let change = self.tree.take_scope_change();
+        let is_out = &mut self.touched.is_out_of_scope;
+        change.is_some_and(|is_within| std::mem::replace(is_out, !is_within) == is_within)
     }
 
     /// The clock at the next event, or else at `end`.
@@ -128,6 +137,7 @@ impl State {
         !(self.asleep || self.interrupts_delayed || is_busy)
     }
 
+    #[inline]
     pub(crate) fn is_at_breakpoint(&self) -> bool {
         !self.asleep && self.breakpoints.contains(&self.pc)
     }

@@ -20,6 +20,7 @@ pub(super) use quick::{Until, run_quickly};
 pub(crate) use reset::Resets;
 
 /// Takes an interrupt, sleeps until `limit` at most, or runs one instruction.
+#[inline(always)]
 pub(crate) fn step<I: Isa>(
     isa: &I,
     cache: &mut DecodeCache<I>,
@@ -28,6 +29,17 @@ pub(crate) fn step<I: Isa>(
     log: Option<&mut Vec<Access>>,
 ) -> Result<(), Halt> {
     catch_up(state)?;
+    step_after_events(isa, cache, state, limit, log)
+}
+
+/// The same, once the peripherals have [caught up](catch_up).
+pub(super) fn step_after_events<I: Isa>(
+    isa: &I,
+    cache: &mut DecodeCache<I>,
+    state: &mut State,
+    limit: u64,
+    log: Option<&mut Vec<Access>>,
+) -> Result<(), Halt> {
     if state.output.reset.is_some() {
         state.activity = Activity::Reset;
         return reset::restart(isa, state);

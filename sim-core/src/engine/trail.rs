@@ -43,7 +43,9 @@ impl<'a, I: Isa> Trail<'a, '_, I> {
         if exit.transfer != Transfer::Local {
             let cpu = (&*cpu.registers, &mut *cpu.stack);
             let mut at = moment::<I>(cpu, exit, edge.address, self.deadline - budget);
-            if !follow(self.tree, exit.transfer, &mut at, edge.node) {
+            if !follow(self.tree, exit.transfer, &mut at, edge.node)
+                || self.tree.may_have_crossed_scope()
+            {
                 self.is_ahead = true;
                 return None;
             }

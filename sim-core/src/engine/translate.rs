@@ -5,7 +5,7 @@
 use std::cell::RefCell;
 
 use super::jit::Compiled;
-use super::micro_ops::{self, MicroOp};
+use super::micro_ops::{self, MicroOp, Stoppable};
 use super::stepper::jumps_to_itself;
 use super::{State, liveness};
 use crate::Flow;
@@ -29,6 +29,8 @@ pub(super) struct Block<I: Isa> {
     pub compiled: Compiled,
     /// Made when a shadow first runs it.
     pub plan: Option<Box<Plan<I>>>,
+    /// Made when a deadline first falls in it.
+    pub stoppable: Option<Stoppable<I>>,
 }
 
 /// The flags that must be right when a block begins. It sets the others before they can be seen.
@@ -51,7 +53,11 @@ impl<I: Isa> Block<I> {
     /// The flags that compiled code may not have computed yet, when it stops before this member.
     #[inline(always)]
     pub fn deferred_flags(&self, member: usize) -> Flags {
-        self.members[member].inherited_flags & !self.flags_wanted.read
+        let inherited = match member {
+            0 => ALL_FLAGS,
+            _ => self.members[member].inherited_flags,
+        };
+        inherited & !self.flags_wanted.read
     }
 }
 
@@ -66,10 +72,25 @@ pub(crate) struct Member<I: Isa> {
     pub exits_before: u16,
     /// The flags that it must compute.
     pub needed_flags: Flags,
+    pub written_flags: Flags,
     /// The flags that no member before it sets.
     inherited_flags: Flags,
     /// It writes the flag that lets interrupts in, so it traps if one is waiting.
     pub is_guarded: bool,
+    pub reads_program: bool,
+    /// It can trap after a store, which is then made again.
+    pub may_repeat_store: bool,
+}
+
+impl<I: Isa> Member<I> {
+    /// A block runs it only if the deadline is more than so many cycles after the block's start.
+    pub fn threshold(&self) -> u32 {
+        // Only the stepper delays an interrupt, and asks the peripherals about the flash.
+        match self.is_guarded || self.reads_program {
+            true => self.start + u32::from(self.instruction.cycles),
+            false => self.start,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -131,8 +152,11 @@ pub(super) fn translate<I: Isa>(
             most_cycles: 0,
             exits_before,
             needed_flags: ALL_FLAGS,
+            written_flags: ALL_FLAGS,
             inherited_flags: ALL_FLAGS,
             is_guarded: false,
+            reads_program: false,
+            may_repeat_store: false,
         });
         cycles += u32::from(instruction.cycles);
 
@@ -162,16 +186,18 @@ pub(super) fn translate<I: Isa>(
         is_in_ram,
         compiled: Compiled::default(),
         plan: None,
+        stoppable: None,
     }
 }
 
 /// Fills in what the members know of the flags.
 fn follow_flags<I: Isa>(isa: &I, memory: &Memory, members: &mut [Member<I>]) -> FlagsWanted {
     let mut wanted = FlagsWanted::ALL;
-    let mut written = vec![0; members.len()];
-    for (member, written) in members.iter_mut().zip(&mut written).rev() {
+    for member in members.iter_mut().rev() {
         let flags = liveness::flag_use(isa, memory, &member.instruction, wanted.at_traps);
-        (member.needed_flags, *written) = (flags.needed, flags.written);
+        (member.needed_flags, member.written_flags) = (flags.needed, flags.written);
+        member.reads_program = flags.reads_program;
+        member.may_repeat_store = flags.may_repeat_store;
         member.is_guarded = flags.written & (1 << I::INTERRUPT_FLAG) != 0;
         wanted = FlagsWanted {
             read: flags.read | wanted.read & !flags.written,
@@ -183,9 +209,9 @@ fn follow_flags<I: Isa>(isa: &I, memory: &Memory, members: &mut [Member<I>]) -> 
         };
     }
     let mut inherited = ALL_FLAGS;
-    for (member, written) in members.iter_mut().zip(written) {
+    for member in members {
         member.inherited_flags = inherited;
-        inherited &= !written;
+        inherited &= !member.written_flags;
     }
     wanted
 }

@@ -18,6 +18,7 @@ pub struct Trap;
 
 /// The size of a memory access. Words are little-endian.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Width {
     /// 8 bits.
     Byte = 1,

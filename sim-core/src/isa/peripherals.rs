@@ -85,6 +85,24 @@ pub trait Peripherals: Send + Sync {
         written
     }
 
+    /// What [`Peripherals::read`] would give, if it would be *quiet*: if it would change nothing,
+    /// whatever the time. Compiled code then goes on at once.
+    fn read_quietly(&self, _width: Width, _address: u32) -> Option<u16> {
+        None
+    }
+
+    /// Whether [`Peripherals::write_quietly`] is worth trying.
+    fn may_write_quietly(&self, _width: Width, _address: u32) -> bool {
+        false
+    }
+
+    /// Does as [`Peripherals::write`] would for an instruction that ends at `end`, before the next
+    /// event, if that concerns neither the schedule nor anything on the [`Bus`]. Otherwise it
+    /// changes nothing. Returns whether it has written.
+    fn write_quietly(&mut self, _width: Width, _address: u32, _value: u16, _end: u64) -> bool {
+        false
+    }
+
     /// Stores [`Peripherals::schedule`] in place. A copy of what was just stored in parts stalls the host.
     #[inline]
     fn plan(&self, schedule: &mut Schedule) {

@@ -53,9 +53,9 @@ impl Machine {
                 .or_else(|| self.reached_breakpoint())
                 .or_else(|| self.watch_step(observer, step));
         }
-        self.swap_touched(observer);
+        self.borrow_touched(observer);
         let stop = self.run_stretch(self.origin.saturating_add(steps_from), observer.shadow());
-        self.swap_touched(observer);
+        self.return_touched(observer);
         let has_broken = self.tell_calls(observer);
         stop.or(has_broken.then_some(Stop::Until))
     }
@@ -75,7 +75,7 @@ impl Machine {
         step.accesses.clear();
 
         let deadline = self.clock_at_limit();
-        self.swap_touched(observer);
+        self.borrow_touched(observer);
         let (state, log) = (&mut self.state, &mut step.accesses);
         let stepped = match observer.shadow() {
             Some(shadow) => {
@@ -85,7 +85,7 @@ impl Machine {
             }
             None => self.processor.step(state, deadline, Some(log)),
         };
-        self.swap_touched(observer);
+        self.return_touched(observer);
         let stop = self.after_step(stepped);
 
         let mut has_broken = false;
@@ -108,8 +108,20 @@ impl Machine {
         stop.or(has_broken.then_some(Stop::Until))
     }
 
-    /// Borrows the observer's marks, or gives them back.
-    fn swap_touched(&mut self, observer: &mut dyn Observer) {
+    /// Whether the running code belongs to one of these calls, and to no handler within it.
+    pub(crate) fn is_within(&self, calls: &Calls) -> bool {
+        self.state.tree.is_within(calls)
+    }
+
+    fn borrow_touched(&mut self, observer: &mut dyn Observer) {
+        if let Some(touched) = observer.touched() {
+            touched.prepare(self);
+            swap(touched, &mut self.state.touched);
+        }
+        self.state.tree.set_scope(&self.state.touched.scope);
+    }
+
+    fn return_touched(&mut self, observer: &mut dyn Observer) {
         if let Some(touched) = observer.touched() {
             swap(touched, &mut self.state.touched);
         }

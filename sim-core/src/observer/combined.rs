@@ -75,6 +75,9 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
     }
 
     fn before_step(&mut self, machine: &Machine) -> ControlFlow<()> {
+        if let (Some(_), Some(second)) = (self.0.touched(), self.1.touched()) {
+            second.prepare(machine);
+        }
         let cycle = machine.cycles();
         let first = wants_step(&mut self.0, cycle).then(|| self.0.before_step(machine));
         let second = wants_step(&mut self.1, cycle).then(|| self.1.before_step(machine));
@@ -87,6 +90,7 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
     fn step(&mut self, machine: &Machine, step: &Step) -> ControlFlow<()> {
         if let (Some(_), Some(second)) = (self.0.touched(), self.1.touched())
             && step.activity == Activity::Instruction
+            && second.is_marking()
         {
             step.accesses.iter().for_each(|access| second.mark(access));
         }

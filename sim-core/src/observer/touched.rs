@@ -1,7 +1,7 @@
 //! The bytes that were loaded and stored.
 
 use crate::isa::Width;
-use crate::{Access, Device, Space};
+use crate::{Access, Calls, Device, Machine, Space};
 
 /// A mark for each byte of a chip that was loaded, and one for each that was stored.
 ///
@@ -15,6 +15,9 @@ pub struct Touched {
     /// The length of each of the first two parts.
     pub(crate) data_bytes: u32,
     data_origin: u32,
+    /// See [`Touched::within`]. With no calls, there is no limit.
+    pub(crate) scope: Calls,
+    pub(crate) is_out_of_scope: bool,
 }
 
 impl Touched {
@@ -29,7 +32,32 @@ impl Touched {
             marks: vec![0; (2 * data_bytes + end_of(Space::Program)) as usize],
             data_bytes,
             data_origin: device.data_origin,
+            ..Self::default()
         }
+    }
+
+    /// For any chip. It is marked only during calls of the functions at `entries`, and not by the
+    /// handlers that interrupt those. This is far quicker than to hear of each call.
+    pub fn within(entries: Vec<u32>) -> Self {
+        Self {
+            scope: Calls::Of(entries),
+            ..Self::default()
+        }
+    }
+
+    /// Makes it fit for the machine's next step.
+    pub(crate) fn prepare(&mut self, machine: &Machine) {
+        if self.scope == Calls::None {
+            return;
+        }
+        if self.marks.is_empty() {
+            let scope = std::mem::take(&mut self.scope);
+            *self = Self {
+                scope,
+                ..Self::new(machine.program().device())
+            };
+        }
+        self.is_out_of_scope = !machine.is_within(&self.scope);
     }
 
     /// The linker addresses that were loaded, rising.
@@ -52,6 +80,12 @@ impl Touched {
     #[inline(always)]
     pub(crate) fn is_lent(&self) -> bool {
         !self.marks.is_empty()
+    }
+
+    /// Whether the next instruction is to mark it.
+    #[inline(always)]
+    pub(crate) fn is_marking(&self) -> bool {
+        self.is_lent() && !self.is_out_of_scope
     }
 
     pub(crate) fn mark(&mut self, access: &Access) {

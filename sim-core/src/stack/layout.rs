@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
+use super::heap::Heap;
+use crate::isa::CallingConvention;
 use crate::{MemoryKind, Program, Space, Victim};
 
 const ALLOCATORS: [&str; 3] = ["malloc", "sbrk", "_sbrk"];
@@ -18,6 +20,8 @@ pub(crate) struct Room {
     pub ceiling: u32,
     /// The end of the memory that holds it.
     pub memory_end: u32,
+    /// The start of the block of the heap that holds it, or else 0.
+    pub block_start: u32,
 }
 
 /// All addresses are in data space.
@@ -28,6 +32,7 @@ pub(crate) struct RamLayout {
     memories: Vec<Range<u32>>,
     static_data: Vec<Range<u32>>,
     host_data: Vec<Range<u32>>,
+    pub heap: Heap,
 }
 
 impl fmt::Debug for RamLayout {
@@ -37,7 +42,7 @@ impl fmt::Debug for RamLayout {
 }
 
 impl RamLayout {
-    pub fn new(program: &Program) -> Self {
+    pub fn new(program: &Program, convention: &CallingConvention) -> Self {
         let map = &program.device().map;
         let of_kind = |kind| {
             let regions = map.regions().iter();
@@ -69,6 +74,7 @@ impl RamLayout {
             program: program.clone(),
             memories,
             host_data: Vec::new(),
+            heap: Heap::new(convention),
         }
     }
 
@@ -96,7 +102,7 @@ impl RamLayout {
     }
 
     /// The variable that holds `address`, or else the bytes between its neighbours in its section.
-    pub fn data_at(&self, address: u32) -> Option<Range<u32>> {
+    fn data_at(&self, address: u32) -> Option<Range<u32>> {
         let section = self.all_data().find(|data| data.contains(&address))?;
         let (symbols, linked) = (self.program.symbols(), self.linked(address));
         let linked = match symbols.object_containing(linked) {
@@ -131,6 +137,7 @@ impl RamLayout {
             base: top,
             ceiling: top,
             memory_end: memory.end,
+            block_start: self.heap.start_of_stack(top).unwrap_or(0),
         })
     }
 

@@ -1,6 +1,6 @@
 //! The digital ports. Nothing outside drives them, so an input follows its pull-up.
 
-use avrhash_sim_core::isa::board::{Forecast, Peripheral, Registers, Units};
+use avrhash_sim_core::isa::board::{Forecast, Peripheral, QuietWrite, Registers, Units};
 use avrhash_sim_core::isa::{Bit, Layout};
 
 use crate::devices::Model;
@@ -73,9 +73,13 @@ impl Port {
             }
         }
         let own = model.layout.registers().find(|it| it.address == output)?;
+        let direction = wiring.setting(&format!("DDR{letter}"))?;
+        for register in [output, pins, direction] {
+            wiring.quiet(register);
+        }
         Some(Self {
             pins,
-            direction: wiring.setting(&format!("DDR{letter}"))?,
+            direction,
             output,
             pull_ups: wiring.setting(&format!("PUE{letter}")).unwrap_or(output),
             pull_ups_off: wiring.option("PUD"),
@@ -95,6 +99,26 @@ impl Port {
             false => io[self.pull_ups],
         };
         io[self.output] & io[self.direction] | pulled & !io[self.direction]
+    }
+
+    /// Those that must hear of it when the pins go to `level`.
+    #[inline(always)]
+    fn concerned(&self, io: &Registers, level: u8) -> Units {
+        let changed = level ^ io[self.pins] | io[self.direction] ^ self.driven;
+        let is_concerned = |&&(pins, mask, _): &&(u8, Option<u16>, Units)| {
+            changed & pins != 0 && mask.is_none_or(|mask| io[mask] != 0)
+        };
+        let watchers = self.watchers.iter().filter(is_concerned);
+        watchers.fold(0, |units, &(.., unit)| units | unit)
+    }
+
+    #[inline(always)]
+    fn show(&mut self, io: &mut Registers, level: u8, now: u64) {
+        self.driven = io[self.direction];
+        if level != io[self.pins] {
+            self.old_level = std::mem::replace(&mut io[self.pins], level);
+            self.changed_at = now;
+        }
     }
 }
 
@@ -119,20 +143,27 @@ impl Peripheral<Shared> for Port {
         None
     }
 
+    fn write_quietly(&mut self, io: &mut Registers, write: QuietWrite, now: u64) -> bool {
+        let (address, new) = match write.address {
+            address if address != self.pins => (address, write.stored),
+            _ if self.toggles => (self.output, io[self.output] ^ write.value & self.existing),
+            _ => return false,
+        };
+        let old = std::mem::replace(&mut io[address], new);
+        let level = self.level(io);
+        if self.concerned(io, level) != 0 {
+            io[address] = old;
+            return false;
+        }
+        self.show(io, level, now);
+        true
+    }
+
     #[inline(always)]
     fn refresh(&mut self, at: &mut Context) -> Forecast {
-        let (level, driven) = (self.level(at.io), at.io[self.direction]);
-        let changed =
-            level ^ at.io[self.pins] | driven ^ std::mem::replace(&mut self.driven, driven);
-        if level != at.io[self.pins] {
-            self.old_level = std::mem::replace(&mut at.io[self.pins], level);
-            self.changed_at = at.now;
-        }
-        for &(pins, mask, unit) in &self.watchers {
-            if changed & pins != 0 && mask.is_none_or(|mask| at.io[mask] != 0) {
-                at.notify(unit);
-            }
-        }
+        let level = self.level(at.io);
+        at.notify(self.concerned(at.io, level));
+        self.show(at.io, level, at.now);
         Forecast::default()
     }
 }

@@ -1,11 +1,13 @@
 //! Which interrupt an AVRxm or AVRxt is offered, and when.
 
 use avrhash_sim_core::FaultCause;
+use avrhash_sim_core::isa::board::Board;
 use avrhash_sim_core::isa::{Bus, Schedule, Width};
 
 use super::hold::Hold;
 use super::levels::{LevelRegisters, Levels};
 use crate::peripherals::assembly::Assembly;
+use crate::peripherals::shared::Shared;
 use crate::peripherals::{IoSpace, command, interrupts_enabled};
 
 #[derive(Clone)]
@@ -28,6 +30,12 @@ impl Controller {
             schedule: Schedule::default(),
             offered: None,
         })
+    }
+
+    /// Whether an access to `register` that changes no request would leave it as it is.
+    #[inline]
+    pub fn ignores(&self, board: &Board<Shared>, register: u16) -> bool {
+        !self.hold.is_on() && !self.hold.is_key_register(register) && self.levels.is_settled(board)
     }
 
     /// Adds its part to the board's schedule.

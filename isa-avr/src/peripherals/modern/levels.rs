@@ -139,6 +139,14 @@ impl Levels {
         }
     }
 
+    /// Whether [`Levels::sample`] would only note the time.
+    #[inline]
+    pub fn is_settled(&self, board: &Board<Shared>) -> bool {
+        self.requests == board.requests()
+            && self.next_event().is_none()
+            && self.open == self.kind.open_levels(&board.io)
+    }
+
     /// When the CPU will see what is too new for it now.
     pub fn next_event(&self) -> Option<u64> {
         (self.is_opening() || self.new_requests != 0).then_some(self.now + 1)

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use avrhash_sim_core::isa::Bit;
-use avrhash_sim_core::isa::board::{Forecast, Peripheral, Registers, Trigger};
+use avrhash_sim_core::isa::board::{Forecast, Peripheral, QuietWrite, Registers, Trigger};
 
 use super::Names;
 use crate::devices::Core;
@@ -101,6 +101,7 @@ impl Port {
         for register in layout.registers_of(name) {
             wiring.setting_at(register.address);
         }
+        (base..=base + INPUT).for_each(|address| wiring.quiet(address));
         let masks = ["*_INT0MASK|*_INTMASK", "*_INT1MASK"];
         let masks: Vec<_> = masks
             .iter()
@@ -184,6 +185,35 @@ impl Port {
         };
     }
 
+    /// A write to DIR, OUT or IN, or to a register that sets, clears or toggles their bits.
+    #[inline]
+    fn drive(&self, io: &mut Registers, offset: u16, value: u8) {
+        let offset = match offset {
+            INPUT if self.core == Core::Xt => OUTPUT + 3,
+            INPUT => return,
+            _ => offset,
+        };
+        // All four addresses read as the register.
+        let first = self.base + (offset & OUTPUT);
+        let (old, pins) = (io[first], value & self.existing);
+        let new = [pins, old | pins, old & !pins, old ^ pins][usize::from(offset & 3)];
+        (first..first + 4).for_each(|address| io[address] = new);
+    }
+
+    /// Brings IN up to date. Returns the pins' levels, and those that have changed.
+    #[inline]
+    fn show(&mut self, io: &mut Registers, now: u64) -> (u8, u8) {
+        let (settings, driven) = (self.settings, io[self.base]);
+        let floating = (settings.pulled_up ^ settings.inverted) & !driven;
+        let level = (io[self.base + OUTPUT] & driven | floating) & !settings.disabled;
+        let old = std::mem::replace(&mut io[self.base + INPUT], level & self.existing);
+        let changed = old ^ level & self.existing;
+        if changed != 0 {
+            (self.old_level, self.changed_at) = (old, now);
+        }
+        (level, changed)
+    }
+
     fn configure(&mut self, io: &mut Registers, pins: u8, change: impl Fn(u8) -> u8) {
         for pin in (0..8).filter(|pin| pins >> pin & 1 != 0) {
             let control = self.base + PIN_CONTROL + pin;
@@ -214,23 +244,12 @@ impl Peripheral<Shared> for Port {
 
     #[inline]
     fn write(&mut self, at: &mut Context, address: u16, value: u8) -> Option<u8> {
-        let (offset, pins) = (address - self.base, value & self.existing);
-        let offset = match offset {
-            INPUT if self.core == Core::Xt => OUTPUT + 3,
-            _ => offset,
-        };
+        let offset = address - self.base;
         let shared = self
             .several_pins
             .map(|register| (register, at.io[register]));
         match (offset, shared) {
-            (..INPUT, _) => {
-                // All four addresses read as the register.
-                let first = self.base + (offset & OUTPUT);
-                let old = at.io[first];
-                let new = [pins, old | pins, old & !pins, old ^ pins][usize::from(offset & 3)];
-                (first..first + 4).for_each(|address| at.io[address] = new);
-            }
-            (INPUT, _) => {}
+            (..=INPUT, _) => self.drive(at.io, offset, value),
             (PIN_CONTROL.., Some((mask, pins @ 1..))) if self.core == Core::Xm => {
                 self.configure(at.io, pins, |_| value);
                 at.io[mask] = 0;
@@ -245,16 +264,20 @@ impl Peripheral<Shared> for Port {
         None
     }
 
+    fn write_quietly(&mut self, io: &mut Registers, write: QuietWrite, now: u64) -> bool {
+        let sensed = self.settings.on_rise | self.settings.on_fall | self.settings.on_low;
+        let is_quiet = self.under_way.is_empty() && sensed & self.unmasked(io) == 0;
+        if is_quiet {
+            self.drive(io, write.address - self.base, write.value);
+            self.show(io, now);
+        }
+        is_quiet
+    }
+
     #[inline]
     fn refresh(&mut self, at: &mut Context) -> Forecast {
         let (settings, driven) = (self.settings, at.io[self.base]);
-        let floating = (settings.pulled_up ^ settings.inverted) & !driven;
-        let level = (at.io[self.base + OUTPUT] & driven | floating) & !settings.disabled;
-        let old = std::mem::replace(&mut at.io[self.base + INPUT], level & self.existing);
-        let changed = old ^ level & self.existing;
-        if changed != 0 {
-            (self.old_level, self.changed_at) = (old, at.now);
-        }
+        let (level, changed) = self.show(at.io, at.now);
         // A floating input reads 0 here, but a board would pull it up.
         let low = settings.on_low & driven & !level;
         let edges = changed & (level & settings.on_rise | !level & settings.on_fall);

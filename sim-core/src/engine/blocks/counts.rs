@@ -11,7 +11,7 @@ impl<I: Isa> BlockEngine<I> {
     }
 
     pub fn add_counts(&self, sites: &mut SiteTable) {
-        for visit in &self.visits {
+        for visit in self.visits() {
             let (block, edges) = (&self.blocks[visit.block as usize], self.edges_of(visit));
             // A member has run as often as the block was left at it or after it.
             let mut executions: u64 = edges.iter().map(|edge| edge.count).sum();
@@ -31,8 +31,12 @@ impl<I: Isa> BlockEngine<I> {
                 executions -= left;
             }
         }
-        for (&(visit, ran), &count) in &self.early_leaves {
-            let visit = &self.visits[visit as usize];
+        let left = self.early_leaves.iter();
+        let left = left.map(|(&(first_edge, ran), &count)| (first_edge, ran, count));
+        let paused = self.pauses.iter();
+        let paused = paused.map(|pause| (pause.entry.first_edge, pause.entry.member as usize, 1));
+        for (first_edge, ran, count) in left.chain(paused) {
+            let visit = self.visit_of[first_edge as usize];
             for member in &self.blocks[visit.block as usize].members[..ran] {
                 let cycles = count * u64::from(member.instruction.cycles);
                 sites.add(visit.node, member.address, count, 0, cycles);
@@ -46,6 +50,7 @@ impl<I: Isa> BlockEngine<I> {
     pub fn clear_counts(&mut self) {
         (self.edges.iter_mut()).for_each(|edge| (edge.count, edge.code) = (0, None));
         self.early_leaves.clear();
+        self.pauses.clear();
         self.pace.restart();
         self.polls.wake();
         self.ram_rests_until = 0;

@@ -1,6 +1,6 @@
 //! Fits the length of blocks to the time between events.
 //!
-//! The stepper runs the block that an event falls in, before the event and after it. So frequent
+//! The block that an event falls in runs slowly, before the event and after it. So frequent
 //! events call for short blocks, and otherwise long ones compile to better code.
 
 const LONGEST_PAGE: u32 = 2048;
@@ -10,7 +10,7 @@ const NOWHERE: u32 = u32::MAX;
 
 pub(super) struct Pace {
     pub page_bytes: u32,
-    /// Where the last events left the code. There are several because tasks take turns.
+    /// Where the last events left code that was being stepped. There are several because tasks take turns.
     resumes: [u32; 8],
     events: u64,
     /// The cycle at which the count of events began, once it has.
@@ -34,6 +34,11 @@ impl Default for Pace {
 impl Pace {
     pub fn note_event(&mut self, resume: u32) {
         self.resumes[self.events as usize % self.resumes.len()] = resume;
+        self.count_event();
+    }
+
+    #[inline(always)]
+    pub fn count_event(&mut self) {
         self.events += 1;
     }
 
@@ -41,6 +46,11 @@ impl Pace {
     pub fn resumes_at(&mut self, address: u32) -> bool {
         let found = self.resumes.iter_mut().find(|resume| **resume == address);
         found.map(|resume| *resume = NOWHERE).is_some()
+    }
+
+    /// Whether events have made the blocks short.
+    pub fn is_quick(&self) -> bool {
+        self.page_bytes <= 4 * SHORTEST_PAGE
     }
 
     pub fn restart(&mut self) {

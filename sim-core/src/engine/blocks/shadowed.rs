@@ -14,10 +14,11 @@ impl<I: Isa> BlockEngine<I> {
         deadline: u64,
         shadow: &mut Shadow,
     ) -> Handover {
+        self.abandon_pauses();
         let mut next = self.begin(isa, state, Engine::Block);
         loop {
             let visit = match next {
-                Ok(visit) => visit,
+                Ok(entry) => self.visit_of[entry.first_edge as usize],
                 Err(handover) => return handover,
             };
             let block = &mut self.blocks[visit.block as usize];
@@ -33,11 +34,11 @@ impl<I: Isa> BlockEngine<I> {
                         (state.previous_pc, state.pc) = (last.address, trapped.address);
                         state.cycles += u64::from(trapped.start);
                     }
-                    self.leave_early(visit, ran);
+                    self.leave_early(visit.first_edge, ran);
                     return Handover::OneStep;
                 }
             };
-            next = self.take_exit(isa, state, Engine::Block, visit, exit);
+            next = self.take_exit(isa, state, Engine::Block, visit.first_edge, exit);
         }
     }
 }

@@ -59,7 +59,7 @@ impl<I: Isa> BlockEngine<I> {
     /// By block, whether it is among those that have run most and have so many micro-ops together.
     fn hottest(&self, mut micro_ops: usize) -> Vec<bool> {
         let mut runs = vec![0; self.blocks.len()];
-        for visit in &self.visits {
+        for visit in self.visits() {
             let counts = self.edges_of(visit).iter().map(|edge| edge.count);
             runs[visit.block as usize] += counts.sum::<u64>();
         }
@@ -88,10 +88,10 @@ impl<I: Isa> BlockEngine<I> {
 
     fn drop_visits(&mut self, sites: &mut SiteTable) {
         self.add_counts(sites);
-        self.visits.clear();
         self.visit_at.clear();
         self.edges.clear();
         self.visit_of.clear();
         self.early_leaves.clear();
+        self.pauses.clear();
     }
 }

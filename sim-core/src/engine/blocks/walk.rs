@@ -2,62 +2,91 @@
 
 use std::mem::take;
 
-use super::{BlockEngine, Edge, Handover, Visit};
+use super::{BlockEngine, Edge, Entry, Handover, Version};
 use crate::Activity;
 use crate::call_tree::Transfer;
 use crate::engine::context::{Context, Executed, Run, Served, follow, moment};
-use crate::engine::jit::Readiness;
+use crate::engine::jit::Code;
 use crate::engine::micro_ops::{self, Leave};
 use crate::engine::trail::Trail;
 use crate::engine::{Engine, Halt, State, stepper};
 use crate::isa::{ALL_FLAGS, Isa};
 
 /// How a run through linked visits ended, in its last.
-enum End {
+pub(super) enum End {
     /// By an exit, with its target if that is computed, and whether the tree has followed it.
     Exit(usize, Option<u32>, bool),
     NotStarted,
+    /// Before this member, with the deadline in the block.
+    Stopped(usize),
     /// At this member, which the stepper must retire.
     Unretired(usize, Executed),
 }
 
 impl<I: Isa> BlockEngine<I> {
-    /// Runs whole blocks that end before `deadline`. The state is [calm](State::is_calm).
+    /// Runs blocks up to `deadline`, or if that need not be exact, those that end before it.
+    /// The state is [calm](State::is_calm).
     #[inline(never)]
     pub fn run(
         &mut self,
         isa: &I,
         state: &mut State,
         engine: Engine,
-        deadline: u64,
+        (deadline, is_exact): (u64, bool),
     ) -> Result<Handover, Halt> {
-        let mut visit = match self.begin(isa, state, engine) {
-            Ok(visit) => visit,
-            Err(handover) => return Ok(handover),
-        };
+        let mut next = self.begin(isa, state, engine);
         if engine.compiles() {
             (self.jit).prepare(&state.touched, &mut self.blocks, &mut self.edges);
         }
-        loop {
-            let block = &mut self.blocks[visit.block as usize];
-            if state.cycles + u64::from(block.most_cycles) >= deadline {
+        while state.cycles < deadline {
+            let entry = match next {
+                Ok(entry) => entry,
+                Err(handover) => return Ok(handover),
+            };
+            let (mut first_edge, member) = (entry.first_edge, entry.member as usize);
+            let index = self.visit_of[first_edge as usize].block;
+            let block = &self.blocks[index as usize];
+            // A block that was paused goes on as if it had started so much earlier.
+            let start = match member {
+                0 => state.cycles,
+                _ => state.cycles - u64::from(block.members[member].start),
+            };
+            let fits = start + u64::from(block.most_cycles) < deadline;
+            if !fits && !is_exact {
                 return Ok(Handover::NearDeadline);
             }
-            if engine.compiles() && block.compiled.code().is_none() {
-                match self.jit.warm(block, engine) {
-                    Readiness::Cold => {}
-                    Readiness::Compile if !self.compile(isa, state, engine, visit.block) => {
-                        return Ok(Handover::Again);
-                    }
-                    Readiness::Compile => {}
-                    Readiness::Install => self.jit.install(&mut self.blocks, &mut self.edges),
+            let version = match member {
+                0 if fits => Version::Whole,
+                _ => Version::Stoppable,
+            };
+            let mut code = (block.compiled.entry(version, member)).filter(|_| engine.compiles());
+            if member != 0 {
+                self.resume(entry);
+                state.cycles = start;
+            } else if code.is_none() && engine.compiles() {
+                if !self.warm(isa, state, engine, (index, version)) {
+                    return Ok(Handover::Again);
                 }
+                code = self.blocks[index as usize].compiled.entry(version, 0);
             }
-            match self.run_linked(isa, state, engine, &mut visit, deadline) {
-                End::NotStarted => return Ok(Handover::NearDeadline),
+            let end = if fits || code.is_some() {
+                let start = (&mut first_edge, member, code);
+                self.run_linked(isa, state, engine, start, deadline)
+            } else {
+                self.run_part(isa, state, entry, deadline)
+            };
+            next = match end {
+                End::NotStarted => Ok(Entry::start(first_edge)),
+                End::Stopped(member) => {
+                    if self.stop_before(state, (first_edge, member), deadline) {
+                        break;
+                    }
+                    return Ok(Handover::NearDeadline);
+                }
                 End::Unretired(member, executed) => {
-                    self.leave_early(visit, member);
-                    let member = &self.blocks[visit.block as usize].members[member];
+                    self.leave_early(first_edge, member);
+                    let block = self.visit_of[first_edge as usize].block;
+                    let member = &self.blocks[block as usize].members[member];
                     stepper::retire(isa, state, &member.instruction, executed)?;
                     return Ok(match take(&mut self.polls.has_found) {
                         true => Handover::Polling,
@@ -65,13 +94,14 @@ impl<I: Isa> BlockEngine<I> {
                     });
                 }
                 End::Exit(exit, target, is_ahead) => {
-                    match self.take_exit(isa, state, engine, visit, (exit, target, is_ahead)) {
-                        Ok(next) => visit = next,
-                        Err(handover) => return Ok(handover),
-                    }
+                    self.take_exit(isa, state, engine, first_edge, (exit, target, is_ahead))
                 }
-            }
+            };
         }
+        if state.deadline(u64::MAX) <= state.cycles {
+            self.pace.count_event();
+        }
+        Ok(Handover::Again)
     }
 
     #[inline(always)]
@@ -80,35 +110,37 @@ impl<I: Isa> BlockEngine<I> {
         isa: &I,
         state: &mut State,
         engine: Engine,
-    ) -> Result<Visit, Handover> {
+    ) -> Result<Entry, Handover> {
         if self.pace.review(state.cycles) {
             self.drop_all(&mut state.sites);
         }
         if self.needs_upkeep(state) {
             self.keep_up(state);
         }
-        if self.reported != *state.tree.reported() {
-            self.reported = state.tree.reported().clone();
+        let (reported, scope) = (state.tree.reported(), state.tree.scope());
+        if self.watched.0 != *reported || self.watched.1 != *scope {
+            self.watched = (reported.clone(), scope.clone());
             self.edges.iter_mut().for_each(|edge| edge.code = None);
         }
         state.cpu.interrupt_waits = state.schedule.pending.is_some();
         state.activity = Activity::Instruction;
-        self.visit(isa, state, engine)
+        self.entry(isa, state, engine)
     }
 
-    /// Runs `visit` and those that it is linked to. Afterwards `visit` is the last, and the state
-    /// is at its start, or else at the member that is unretired.
+    /// Runs a visit from a member on, by its code if it has any, and those that it is linked to.
+    /// Afterwards `first_edge` is that of the last. The clock is at its start, or else at the
+    /// member that is unretired.
     #[inline(always)]
     fn run_linked(
         &mut self,
         isa: &I,
         state: &mut State,
         engine: Engine,
-        visit: &mut Visit,
+        (first_edge, from, code): (&mut u32, usize, Option<Code>),
         deadline: u64,
     ) -> End {
         let mut run = Run {
-            first_edge: visit.first_edge,
+            first_edge: *first_edge,
             budget: deadline - state.cycles,
         };
         let mut context = Context {
@@ -120,26 +152,36 @@ impl<I: Isa> BlockEngine<I> {
             is_ahead: false,
             unretired: None,
         };
-        let visit_of = |run: Run| self.visits[self.visit_of[run.first_edge as usize] as usize];
+        let block_of = |run: Run| self.visit_of[run.first_edge as usize].block as usize;
 
-        let mut leave = Leave::Trap(0);
-        let code = self.blocks[visit.block as usize].compiled.code();
-        if let Some(code) = code.filter(|_| engine.compiles()) {
-            leave = self.jit.run(code, &mut context, &mut self.edges, &mut run);
-            *visit = visit_of(run);
+        let mut leave = Leave::Trap(from);
+        if let Some(code) = code {
+            let first_budget = run.budget;
+            leave = self.jit.run(
+                code,
+                &mut context,
+                (&self.blocks, &mut self.edges),
+                &mut run,
+            );
+            *first_edge = run.first_edge;
             if context.is_ahead {
                 self.jit.settle_flags(&mut context.state.cpu, ALL_FLAGS);
             } else if let Leave::Trap(member) = leave {
-                let block = &mut self.blocks[visit.block as usize];
+                let block = &mut self.blocks[block_of(run)];
                 (self.jit).settle_flags(&mut context.state.cpu, block.deferred_flags(member));
+                let has_moved = run.budget != first_budget;
                 if let Some(executed) = context.unretired {
                     return End::Unretired(member, executed);
                 } else if run.budget <= u64::from(block.most_cycles) {
                     (context.state.pc, context.state.cycles) =
                         (block.address, deadline - run.budget);
-                    return End::NotStarted;
+                    return match member {
+                        0 if has_moved => End::NotStarted,
+                        _ => End::Stopped(member),
+                    };
+                } else if has_moved || from == 0 {
+                    block.compiled.gave_up(member);
                 }
-                block.compiled.gave_up(member);
             }
         }
 
@@ -161,14 +203,13 @@ impl<I: Isa> BlockEngine<I> {
                 is_ahead: false,
                 run,
             };
-            let start = (&self.blocks[visit.block as usize], from);
+            let block = &self.blocks[block_of(run)];
+            let start = (block, &*block.ops, from);
             leave = micro_ops::run(isa, (cpu, memory, touched), start, &mut trail);
             (run, context.is_ahead) = (trail.run, trail.is_ahead);
-            if run.first_edge != visit.first_edge {
-                *visit = visit_of(run);
-            }
+            *first_edge = run.first_edge;
             if let Leave::Trap(index) = leave {
-                let block = &self.blocks[visit.block as usize];
+                let block = &self.blocks[block_of(run)];
                 let member = &block.members[index];
                 let execute = |isa: &I, state: &mut State| {
                     stepper::execute(isa, state, &member.instruction, None)
@@ -191,24 +232,24 @@ impl<I: Isa> BlockEngine<I> {
     }
 
     /// Counts the members that ran before one that the stepper counts.
-    pub(super) fn leave_early(&mut self, visit: Visit, ran: usize) {
+    pub(super) fn leave_early(&mut self, first_edge: u32, ran: usize) {
         if ran != 0 {
-            let id = self.visit_of[visit.first_edge as usize];
-            *self.early_leaves.entry((id, ran)).or_default() += 1;
+            *self.early_leaves.entry((first_edge, ran)).or_default() += 1;
         }
     }
 
-    /// Counts an exit of `from`, whose start the state is at, and links it to the next visit.
+    /// Counts an exit of a visit, whose start the state is at, and links it to the next visit.
     #[inline(always)]
     pub(super) fn take_exit(
         &mut self,
         isa: &I,
         state: &mut State,
         engine: Engine,
-        from: Visit,
+        first_edge: u32,
         (exit, target, is_ahead): (usize, Option<u32>, bool),
-    ) -> Result<Visit, Handover> {
-        let index = from.first_edge as usize + exit;
+    ) -> Result<Entry, Handover> {
+        let from = self.visit_of[first_edge as usize];
+        let index = first_edge as usize + exit;
         let (edge, exit) = (
             &mut self.edges[index],
             self.blocks[from.block as usize].exits[exit],
@@ -226,22 +267,22 @@ impl<I: Isa> BlockEngine<I> {
             if state.must_pause() {
                 return Err(Handover::Again);
             }
+            state.follow_scope();
         }
 
-        let next = if (edge.address, edge.node) == (state.pc, state.tree.node) {
-            Visit {
-                block: edge.block,
-                node: edge.node,
-                first_edge: edge.leads_from(from.first_edge),
-            }
+        let (block, next) = if (edge.address, edge.node) == (state.pc, state.tree.node) {
+            (edge.block, edge.leads_from(first_edge))
         } else {
-            self.visit(isa, state, engine)?
+            match self.entry(isa, state, engine)? {
+                entry if entry.member != 0 => return Ok(entry),
+                Entry { first_edge, .. } => (self.visit_of[first_edge as usize].block, first_edge),
+            }
         };
-        let code = self.blocks[next.block as usize].compiled.code();
+        let code = self.blocks[block as usize].compiled.code();
         let is_repeatable = code.is_some()
             && matches!(exit.transfer, Transfer::Call(_))
             && (state.tree).is_repeatable(from.node, (exit.site, exit.next), state.pc);
-        let edges = next.first_edge as i32 - from.first_edge as i32;
+        let edges = next as i32 - first_edge as i32;
         let edge = &mut self.edges[index];
         *edge = Edge {
             count: edge.count,
@@ -252,35 +293,10 @@ impl<I: Isa> BlockEngine<I> {
             },
             distance: edges * size_of::<Edge>() as i32
                 + i32::from(is_repeatable) * Edge::IS_REPEATABLE,
-            block: next.block,
+            block,
             address: state.pc,
-            node: next.node,
+            node: state.tree.node,
         };
-        Ok(next)
-    }
-
-    /// Fails if the blocks that follow this one have made an upkeep due.
-    #[cold]
-    fn compile(&mut self, isa: &I, state: &mut State, engine: Engine, index: u32) -> bool {
-        let block = &self.blocks[index as usize];
-        let (exits, is_in_ram) = (block.exits.clone(), block.is_in_ram);
-        let successors = exits.iter().map(|exit| {
-            // Compiled code knows the blocks that it chains to, so it must not outlive them.
-            let lasts = is_in_ram || !state.memory.holds_code_in_ram(exit.target);
-            let chains = lasts && exit.has_target;
-            let next = chains.then(|| self.block(isa, state, exit.target))? as usize;
-            (!self.blocks[next].members.is_empty()).then_some(next)
-        });
-        let successors: Vec<_> = successors.collect();
-        if self.needs_upkeep(state) {
-            self.blocks[index as usize].compiled = Default::default();
-            return false;
-        }
-        let tables = (&mut *self.blocks, &mut *self.edges);
-        (self.jit).compile(isa, state, tables, index as usize, &successors);
-        if engine == Engine::EagerJit {
-            self.jit.install(&mut self.blocks, &mut self.edges);
-        }
-        true
+        Ok(Entry::start(next))
     }
 }

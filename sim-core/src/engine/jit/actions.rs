@@ -45,6 +45,13 @@ pub struct Layout {
     pub marks: Option<MarkLayout>,
 }
 
+/// The size of a block, and the offset of its stoppable version's first entry.
+#[derive(Clone, Copy)]
+pub struct BlockLayout {
+    pub bytes: i32,
+    pub first_entry: i32,
+}
+
 /// The shape of a [`Touched`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct MarkLayout {
@@ -132,11 +139,27 @@ impl Address {
     }
 }
 
+/// A [quiet](crate::isa::Peripherals::read_quietly) access to a peripheral's register.
+#[derive(Debug, Clone, Copy)]
+pub struct PortAccess {
+    /// The address of the helper to call.
+    pub function: usize,
+    pub width: Width,
+    pub address: u32,
+    /// The cycles from the block's start to the instruction's end.
+    pub end: u32,
+    /// For when it turns out not to be quiet.
+    pub departure: DepartureId,
+}
+
 /// An index in [`Recording::departures`].
 pub type DepartureId = usize;
 
 #[derive(Debug, Clone)]
 pub enum Action {
+    /// Before a member of a stoppable version, with its [threshold](crate::engine::Member::threshold).
+    /// Every place is up to date.
+    Boundary(usize, u32),
     Compute(Id),
     /// The place holds this input.
     Get(Place, Id),
@@ -147,6 +170,8 @@ pub enum Action {
     Forget(Place),
     Load(Id, Width, Address),
     Store(Id, Width, Address),
+    LoadPort(Id, PortAccess),
+    StorePort(Id, PortAccess),
     /// Departs unless the value is in the range.
     Check(Id, RangeInclusive<u32>, DepartureId),
     /// Departs if the two values' being equal is as given.
@@ -161,7 +186,9 @@ pub enum Action {
     Defer(u32),
     /// Goes on to the compiled block behind this exit, if it can run now.
     Chain(usize),
-    /// The same for an exit that the call tree must follow, with its target if that is computed.
+    /// Or else to its stoppable version, once every flag is up to date.
+    ChainToStoppable(usize),
+    /// As `Chain`, for an exit that the call tree must follow, with its target if computed.
     Follow(usize, Option<Id>),
     /// Returns to the block engine.
     Return(Way),
@@ -179,6 +206,7 @@ impl Action {
             Self::Follow(_, target) => [target, None],
             Self::DepartIf(a, b, ..) => [Some(a), Some(b)],
             Self::Put(_, value)
+            | Self::StorePort(value, _)
             | Self::Check(value, ..)
             | Self::MoveStack(_, value)
             | Self::Return(Way::Goto(_, value)) => [Some(value), None],
@@ -191,6 +219,8 @@ impl Action {
         match *self {
             Self::Load(_, _, Address::Among(.., departure))
             | Self::Store(_, _, Address::Among(.., departure))
+            | Self::LoadPort(_, PortAccess { departure, .. })
+            | Self::StorePort(_, PortAccess { departure, .. })
             | Self::Check(.., departure)
             | Self::DepartIf(.., departure)
             | Self::Depart(departure) => Some(departure),
@@ -222,7 +252,7 @@ pub struct Recording {
     /// Each with the end of the graph at its time. None computes yet.
     pub actions: Vec<(Id, Action)>,
     pub departures: Vec<Departure>,
-    /// A member that checks bounds on a guess, and a member that relies on that check.
+    /// A member that checks a guess, and a member that relies on that check.
     pub guesses: Vec<(usize, usize)>,
     /// Then even a load whose value is not needed has an effect.
     pub sets_marks: bool,

@@ -88,9 +88,15 @@ impl<'a> Allocator<'a> {
         }
     }
 
-    /// For a call that nothing but constants outlives.
+    /// For a call or a boundary, which nothing but constants outlives.
     pub fn lose_registers(&mut self) {
         self.at.registers = Default::default();
+    }
+
+    /// The registers whose values a call within this action would lose.
+    pub fn at_risk(&self) -> Vec<Register> {
+        let is_used = |&register: &Register| self.at.registers[usize::from(register)].is_some();
+        x64::LOST_IN_CALLS.into_iter().filter(is_used).collect()
     }
 
     /// The register that holds a value, if one does. It stays there for this action.

@@ -8,17 +8,18 @@ use std::ops::Range;
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 
-use super::actions::{Action, Address, Area, DepartureId, Layout, Place, Way};
+use super::actions::{Action, Address, Area, BlockLayout, DepartureId, Layout, Place, Way};
 use super::allocate::{Allocator, Locations, TooManyValues};
 use super::exits::Successor;
 use super::graph::{Graph, Id, Node, Op};
 use super::schedule::{Lifetimes, Schedule};
+use super::services::GaugeCall;
 use super::x64::{self, Assembler, Memory, Operand, Register, SCRATCH, Size, x64};
-use super::{deferred, helpers, native};
+use super::{deferred, native};
 use crate::call_tree::Transfer;
+use crate::engine::blocks::Version;
 use crate::engine::translate::Exit;
-use crate::isa::{Cpu, StackChange, Width};
-use crate::stack::StackGauge;
+use crate::isa::{Cpu, Width};
 
 /// Everything that the code of one block is made from.
 pub struct Plan<'a> {
@@ -29,13 +30,21 @@ pub struct Plan<'a> {
     /// By exit.
     pub successors: &'a [Option<Successor>],
     pub most_cycles: u32,
-    /// See [`helpers::follow_for`].
+    pub version: Version,
+    pub blocks: BlockLayout,
+    /// See [`follow_for`](super::helpers::follow_for).
     pub follow: fn(Transfer) -> usize,
 }
 
+/// Code that runs at any address.
+pub struct Assembled {
+    pub bytes: Vec<u8>,
+    /// The offset of each [`Action::Boundary`]. See [`native::Code`] for the other entries.
+    pub entries: Vec<usize>,
+}
+
 impl Plan<'_> {
-    /// Code that runs at any address. See [`native::Code`] for its entries.
-    pub fn assemble(&self) -> Option<Vec<u8>> {
+    pub fn assemble(&self) -> Option<Assembled> {
         let mut code = Assembler::new(0);
         let (start, too_late) = (code.new_dynamic_label(), code.new_dynamic_label());
         code.extend([0; native::CHECKED_ENTRY]);
@@ -43,6 +52,8 @@ impl Plan<'_> {
         assert_eq!(code.offset().0, native::ENTRY);
         let main = &self.schedule.main;
         let mut runs = vec![(None, main.as_slice(), Locations::default())];
+        let (mut gauge_calls, mut entries) = (Vec::new(), Vec::new());
+        let stop = code.new_dynamic_label();
         while let Some((label, actions, at)) = runs.pop() {
             if let Some(label) = label {
                 x64!(code; =>label);
@@ -51,17 +62,23 @@ impl Plan<'_> {
             let mut emitter = Emitter {
                 plan: self,
                 start,
+                stop,
+                entries: &mut entries,
                 values: Allocator::new(&mut code, self.graph, lifetimes, at),
                 carry: None,
+                gauge_calls: Vec::new(),
                 later: Vec::new(),
             };
             for action in actions {
                 emitter.action(action).ok()?;
             }
             runs.extend(emitter.later);
+            gauge_calls.extend(emitter.gauge_calls);
         }
-        x64!(code; =>too_late; mov eax, native::encode(Way::Resume(0)); ret);
-        code.finalize().ok()
+        gauge_calls.iter().for_each(|call| call.emit(&mut code));
+        x64!(code; =>too_late; mov eax, native::encode(Way::Resume(0)); =>stop; ret);
+        let bytes = code.finalize().ok()?;
+        Some(Assembled { bytes, entries })
     }
 }
 
@@ -69,9 +86,14 @@ impl Plan<'_> {
 pub struct Emitter<'a, 'b> {
     pub plan: &'a Plan<'a>,
     pub start: DynamicLabel,
+    /// Of a `ret`.
+    stop: DynamicLabel,
+    entries: &'b mut Vec<usize>,
     pub values: Allocator<'b>,
     /// The value that the host's carry flag holds.
     pub carry: Option<Id>,
+    /// Those that lie out of its way.
+    pub gauge_calls: Vec<GaugeCall>,
     /// The departures that it refers to. The last is emitted next, so it needs no label.
     later: Vec<(Option<DynamicLabel>, &'a [Action], Locations)>,
 }
@@ -83,6 +105,7 @@ impl Emitter<'_, '_> {
         self.values.lifetimes.advance(self.plan.graph, action);
         self.save_carry(action)?;
         match *action {
+            Action::Boundary(member, threshold) => self.boundary(member, threshold),
             Action::Compute(id) => self.compute(id)?,
             Action::Get(place, id) => self.values.found(place, id),
             Action::Assign(place, id) => self.values.assign(place, Some(id)),
@@ -90,6 +113,8 @@ impl Emitter<'_, '_> {
             Action::Forget(place) => self.values.vacate(place)?,
             Action::Load(id, width, address) => self.load(id, width, address)?,
             Action::Store(id, width, address) => self.store(id, width, address)?,
+            Action::LoadPort(id, access) => self.load_port(id, access)?,
+            Action::StorePort(id, access) => self.store_port(id, access),
             Action::Check(id, ref range, departure) => {
                 let register = self.values.in_register(id)?;
                 let outside = self.label_for(departure);
@@ -105,11 +130,22 @@ impl Emitter<'_, '_> {
                 .values
                 .put_number(Place::Deferred(deferred::NUMBER), recipe),
             Action::Chain(exit) => self.chain(exit),
+            Action::ChainToStoppable(exit) => self.chain_to_stoppable(exit),
             Action::Follow(exit, target) => self.follow(exit, target),
             Action::Return(way) => self.leave(way),
         }
         self.values.end_action();
         Ok(())
+    }
+
+    fn boundary(&mut self, member: usize, threshold: u32) {
+        self.values.lose_registers();
+        self.entries.push(self.values.code.offset().0);
+        x64!(self.values.code
+            ; mov eax, native::encode(Way::Resume(member))
+            ; cmp r14, threshold as i32
+            ; jbe =>self.stop
+        );
     }
 
     fn defer(&mut self, label: Option<DynamicLabel>, departure: DepartureId) {
@@ -118,7 +154,7 @@ impl Emitter<'_, '_> {
     }
 
     /// No value may move between this and the jump.
-    fn label_for(&mut self, departure: DepartureId) -> DynamicLabel {
+    pub fn label_for(&mut self, departure: DepartureId) -> DynamicLabel {
         let label = self.values.code.new_dynamic_label();
         self.defer(Some(label), departure);
         label
@@ -142,6 +178,9 @@ impl Emitter<'_, '_> {
         match (op, values.holder(a), values.holder(b), constant) {
             (Op::And, _, _, Some(0xff)) => values.copy(to, Size::Byte, a),
             (Op::And, _, _, Some(0xffff)) => values.copy(to, Size::Word, a),
+            (Op::Shl, Some(a), _, Some(1)) if a != to => {
+                x64::load_sum(values.code, to, Memory::Indexed(a, a, 0));
+            }
             (Op::Add, Some(a), _, Some(b)) if a != to => {
                 x64::load_sum(values.code, to, Memory::Offset(a, b as i32));
             }
@@ -240,7 +279,8 @@ impl Emitter<'_, '_> {
                 (Some(base), offset) => Memory::Indexed(SCRATCH, base, first as i32 + offset),
                 (None, offset) => Memory::Offset(SCRATCH, first as i32 + offset),
             };
-            x64!(self.values.code; mov rax, [rsp + x64::MARKS]);
+            let marks = offset_of!(Cpu, marks) - offset_of!(Cpu, registers);
+            x64::load_address(self.values.code, SCRATCH, Memory::Cpu(marks as i32));
             x64::store_constant(self.values.code, mark, size, 0x0101);
         }
     }
@@ -253,7 +293,7 @@ impl Emitter<'_, '_> {
         let origin = match (area, base) {
             (Area::Ram | Area::RamBelowCode | Area::RamAboveCode, _) => x64::RAM_BASE,
             (Area::Flash, _) => {
-                x64!(self.values.code; mov rax, [rsp + x64::FLASH_BASE]);
+                x64::load_address(self.values.code, SCRATCH, Memory::Frame(x64::FLASH_BASE));
                 SCRATCH
             }
             (Area::Registers, Some(index)) => return Memory::GuestRegister(index),
@@ -270,37 +310,5 @@ impl Emitter<'_, '_> {
         let distance = Memory::Offset(register, range.start.wrapping_neg() as i32);
         x64::load_sum(code, SCRATCH, distance);
         x64!(code; cmp eax, range.len() as i32; jae =>label);
-    }
-
-    /// Values stay in their registers, since a kernel that borrows the pointer writes it often.
-    fn move_stack(&mut self, change: StackChange, top: Id) {
-        let gauge = offset_of!(Cpu, stack) as i32 - offset_of!(Cpu, registers) as i32;
-        let start = gauge + offset_of!(StackGauge, harmless.start) as i32;
-        let length = gauge + offset_of!(StackGauge, harmless.length) as i32;
-        let done = self.new_label();
-        self.values.copy(SCRATCH, Size::Long, top);
-        let code = &mut *self.values.code;
-        if let StackChange::Written(_) = change {
-            x64!(code
-                ; sub eax, [r13 + start]
-                ; cmp eax, [r13 + length]
-                ; jb =>done
-                ; add eax, [r13 + start]
-            );
-        }
-        for register in x64::LOST_IN_CALLS {
-            x64!(code; push Rq(register));
-        }
-        x64!(code
-            ; lea rdi, [r13 + gauge]
-            ; mov esi, helpers::number_of(change)
-            ; mov edx, eax
-            ; mov rax, QWORD helpers::move_stack as *const () as i64
-            ; call rax
-        );
-        for register in x64::LOST_IN_CALLS.into_iter().rev() {
-            x64!(code; pop Rq(register));
-        }
-        x64!(code; =>done);
     }
 }

@@ -14,7 +14,8 @@ use super::graph::Id;
 use super::native;
 use super::x64::{self, Register, SCRATCH, Size, x64};
 use crate::call_tree::Transfer;
-use crate::engine::blocks::Edge;
+use crate::engine::blocks::{Edge, Version};
+use crate::isa::Cpu;
 
 /// The block behind an exit that stays in its function.
 #[derive(Clone, Copy)]
@@ -46,13 +47,36 @@ impl Emitter<'_, '_> {
         x64!(self.values.code; =>stay);
     }
 
-    /// Falls through if the next block has no code, or the target is not the one that was linked.
+    /// Falls through if the edge is not linked, if the next block has no such version, or if the
+    /// exit reaches the deadline.
+    pub fn chain_to_stoppable(&mut self, exit: usize) {
+        let (stay, blocks) = (self.new_label(), self.plan.blocks);
+        x64!(self.values.code
+            ; cmp r14, self.plan.exits[exit].cycles as i32
+            ; jbe =>stay
+            ; cmp QWORD [r12 + in_edge(exit, offset_of!(Edge, code))], 0
+            ; je =>stay
+            ; imul eax, [r12 + in_edge(exit, offset_of!(Edge, block))], blocks.bytes
+            ; add rax, [r13 + (offset_of!(Cpu, blocks) - offset_of!(Cpu, registers)) as i32]
+            ; mov rax, [rax + blocks.first_entry]
+            ; test rax, rax
+            ; jz =>stay
+        );
+        self.take_link(exit);
+        x64!(self.values.code; =>stay);
+    }
+
+    /// Falls through if the next block has no code, if the target is not the one that was linked,
+    /// or if the exit reaches the deadline.
     /// Every value has been put by now, so the call may overwrite the registers that held them.
     pub fn follow(&mut self, exit: usize, target: Option<Id>) {
         let address = in_edge(exit, offset_of!(Edge, address));
         let code = in_edge(exit, offset_of!(Edge, code));
         let taken = &self.plan.exits[exit];
         let stay = self.new_label();
+        if self.plan.version == Version::Stoppable {
+            x64!(self.values.code; cmp r14, taken.cycles as i32; jbe =>stay);
+        }
         if let Some(target) = target {
             self.values.copy(SCRATCH, Size::Long, target);
             x64!(self.values.code; cmp eax, [r12 + address]; jne =>stay);

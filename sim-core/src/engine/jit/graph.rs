@@ -19,6 +19,10 @@ pub enum Op {
     Shl,
     /// By a constant below 32.
     Shr,
+    /// Of a value that fits a byte, to the left by a constant.
+    RotateByte,
+    /// Likewise.
+    RotateWord,
     Min,
     /// 1 or 0.
     Equal,
@@ -36,13 +40,16 @@ impl Op {
             Self::Xor => a ^ b,
             Self::Shl => a.wrapping_shl(b),
             Self::Shr => a.wrapping_shr(b),
+            Self::RotateByte => (a as u8).rotate_left(b).into(),
+            Self::RotateWord => (a as u16).rotate_left(b).into(),
             Self::Min => a.min(b),
             Self::Equal => (a == b).into(),
         }
     }
 
     pub fn commutes(self) -> bool {
-        !matches!(self, Self::AddTwice | Self::Sub | Self::Shl | Self::Shr)
+        use Op::*;
+        matches!(self, Add | Mul | And | Or | Xor | Min | Equal)
     }
 
     /// The bits that the result can have, given those that the operands can have.
@@ -53,6 +60,7 @@ impl Op {
             Self::Sub => u32::MAX,
             Self::Mul => smear(a.saturating_mul(b)),
             Self::And | Self::Shl | Self::Shr => self.apply(a, b),
+            Self::RotateByte | Self::RotateWord => self.apply(a, b),
             Self::Or | Self::Xor | Self::Min => a | b,
             Self::Equal => 1,
         }

@@ -2,12 +2,13 @@
 
 use seq_macro::seq;
 
+use crate::Access;
 use crate::call_tree::Transfer;
 use crate::engine::blocks::Edge;
 use crate::engine::context::{self, Context, Served};
 use crate::engine::translate::{Exit, Member};
 use crate::engine::{State, stepper};
-use crate::isa::{Isa, Origin, StackChange};
+use crate::isa::{Isa, Origin, StackChange, Width};
 use crate::stack::StackGauge;
 
 const STACK_CHANGES: [StackChange; 7] = [
@@ -65,7 +66,73 @@ extern "sysv64" fn follow<I: Isa, const KIND: u8>(
     let mut at = context::moment::<I>((&cpu.registers, &mut cpu.stack), exit, edge.address, cycles);
     context.is_ahead = !context::follow(tree, transfer, &mut at, edge.node);
     tree.prepare(&mut cpu.unopened);
+    if context.state.follow_scope() {
+        context.state.cpu.marks.swap(0, 1);
+    }
     !context.is_ahead
+}
+
+/// What the helpers for ports return if the access is not quiet. No value is negative.
+const NOT_QUIET: i32 = -1;
+
+/// The address of what to call for a quiet load, from code that sets marks or sets none.
+pub fn load_port_for<I: Isa>(sets_marks: bool) -> usize {
+    match sets_marks {
+        false => load_port::<I, false> as *const () as usize,
+        true => load_port::<I, true> as *const () as usize,
+    }
+}
+
+/// Likewise for a store.
+pub fn store_port_for<I: Isa>(sets_marks: bool) -> usize {
+    match sets_marks {
+        false => store_port::<I, false> as *const () as usize,
+        true => store_port::<I, true> as *const () as usize,
+    }
+}
+
+extern "sysv64" fn load_port<I: Isa, const SETS_MARKS: bool>(
+    context: &mut Context<I>,
+    width: Width,
+    address: u32,
+) -> i32 {
+    if SETS_MARKS {
+        mark_port(context.state, width, address, false);
+    }
+    let value = context.state.peripherals.read_quietly(width, address);
+    value.map_or(NOT_QUIET, i32::from)
+}
+
+/// The instruction ends with `budget` cycles left.
+extern "sysv64" fn store_port<I: Isa, const SETS_MARKS: bool>(
+    context: &mut Context<I>,
+    width: Width,
+    address: u32,
+    value: u32,
+    budget: u64,
+) -> i32 {
+    if SETS_MARKS {
+        mark_port(context.state, width, address, true);
+    }
+    let (chip, end) = (&mut context.state.peripherals, context.deadline - budget);
+    match chip.write_quietly(width, address, value as u16, end) {
+        true => 0,
+        false => NOT_QUIET,
+    }
+}
+
+/// An access that is not quiet is made in full next, and gets the same mark.
+#[inline(always)]
+fn mark_port(state: &mut State, width: Width, address: u32, is_store: bool) {
+    if state.touched.is_marking() {
+        state.touched.mark(&Access {
+            address: state.memory.data_origin + address,
+            bytes: width as u32,
+            value: 0,
+            old: 0,
+            is_store,
+        });
+    }
 }
 
 /// Comes back in `rax` and `rdx`.

@@ -14,17 +14,22 @@ mod calls;
 mod chains;
 mod deferred;
 mod emit;
+mod encoding;
 mod exits;
 mod graph;
 mod helpers;
 mod native;
 mod record;
+mod rotations;
 mod schedule;
+mod services;
 mod simplify;
 mod term;
 mod x64;
 
-use super::blocks::Edge;
+use std::mem::offset_of;
+
+use super::blocks::{Edge, Version};
 use super::context::{Context, Run};
 use super::micro_ops::Leave;
 use super::translate::{Block, FlagsWanted};
@@ -32,9 +37,9 @@ use super::{Engine, State};
 use crate::Touched;
 use crate::call_tree::Transfer;
 use crate::isa::{ALL_FLAGS, Cpu, Flags, Isa};
-use actions::{Layout, MarkLayout};
+use actions::{BlockLayout, Layout, MarkLayout};
 use deferred::{NO_RECIPE, Recipe};
-use emit::Plan;
+use emit::{Assembled, Plan};
 use exits::Successor;
 pub(super) use native::Code;
 use native::CodeMemory;
@@ -47,6 +52,8 @@ const CAPACITY: usize = 1 << 26;
 const PATIENCE: u32 = 4;
 /// Compiling a block takes about as long as running its micro-ops so many times.
 const RUNS_PER_COMPILATION: u32 = 200;
+/// Only short blocks meet deadlines often enough for a stoppable version to pay.
+const LONGEST_STOPPABLE: usize = 64;
 /// The system calls that make code executable take about as long as so many micro-ops.
 const MICRO_OPS_PER_INSTALL: usize = 5000;
 /// Going from one block to the next outside compiled code takes about as long as so many.
@@ -60,7 +67,7 @@ pub(super) struct Jit {
     /// Takes those marks while none is lent.
     unwanted_marks: Vec<u8>,
     /// Blocks and their code, which is made executable in batches.
-    waiting: Vec<(usize, Vec<u8>)>,
+    waiting: Vec<(usize, Version, Assembled)>,
     /// The micro-ops that those blocks may still run before it is.
     allowance: usize,
     recipes: Vec<Recipe>,
@@ -72,7 +79,12 @@ pub(super) struct Jit {
 #[derive(Default)]
 pub(super) struct Compiled {
     code: Option<Code>,
-    stage: Stage,
+    /// Those of the stoppable version, by member. The last members may have none.
+    entries: Vec<Code>,
+    /// The first of those, where compiled code can read it.
+    first_entry: Option<Code>,
+    /// By [`Version`].
+    stages: [Stage; 2],
     /// See [`actions::Recording::guesses`].
     guesses: Vec<(usize, usize)>,
     failed_guesses: u32,
@@ -108,6 +120,16 @@ impl Compiled {
         self.code
     }
 
+    /// Where a version starts to run from a member on.
+    #[inline(always)]
+    pub fn entry(&self, version: Version, member: usize) -> Option<Code> {
+        match version {
+            Version::Whole => self.code,
+            Version::Stoppable if member == 0 => self.first_entry,
+            Version::Stoppable => self.entries.get(member).copied(),
+        }
+    }
+
     /// Learns that the code gave up before `member`, and drops it if that happens often.
     #[inline(never)]
     pub fn gave_up(&mut self, member: usize) {
@@ -117,7 +139,7 @@ impl Compiled {
         if self.failed_guesses >= PATIENCE {
             self.irregular.extend(covered.map(|guess| guess.1));
             (self.code, self.failed_guesses) = (None, 0);
-            self.stage = Stage::Warming(RUNS_PER_COMPILATION);
+            self.stages[Version::Whole as usize] = Stage::Warming(RUNS_PER_COMPILATION);
             self.guesses.clear();
         }
     }
@@ -152,8 +174,13 @@ impl Jit {
 
     /// Counts a run of a block as micro-ops.
     #[inline(always)]
-    pub fn warm<I: Isa>(&mut self, block: &mut Block<I>, engine: Engine) -> Readiness {
-        match &mut block.compiled.stage {
+    pub fn warm<I: Isa>(
+        &mut self,
+        block: &mut Block<I>,
+        version: Version,
+        engine: Engine,
+    ) -> Readiness {
+        match &mut block.compiled.stages[version as usize] {
             Stage::Warming(runs) if *runs < RUNS_PER_COMPILATION && engine != Engine::EagerJit => {
                 *runs += 1;
                 Readiness::Cold
@@ -172,19 +199,23 @@ impl Jit {
     }
 
     /// Compiles the block at `index`, which is about to run, if it can. `successors` holds, for
-    /// each of its exits, the block that it goes on to, if that is known.
+    /// each of its exits, the block that it goes on to, if that is known. If it `meets_deadlines`
+    /// often, it also goes on to their stoppable versions.
     pub fn compile<I: Isa>(
         &mut self,
         isa: &I,
         state: &State,
         (blocks, edges): (&mut [Block<I>], &mut [Edge]),
-        index: usize,
-        successors: &[Option<usize>],
+        (index, version): (usize, Version),
+        (successors, meets_deadlines): (&[Option<usize>], bool),
     ) {
         if self.memory.as_ref().is_some_and(|it| it.bytes() > CAPACITY) {
             self.forget(blocks, edges);
         }
-        blocks[index].compiled.stage = Stage::Done;
+        blocks[index].compiled.stages[version as usize] = Stage::Done;
+        if version == Version::Stoppable && blocks[index].members.len() > LONGEST_STOPPABLE {
+            return;
+        }
         let new_memory = || CodeMemory::new(Layout::new(isa, &state.memory, self.marks));
         let layout = &self.memory.get_or_insert_with(new_memory).layout;
         if self.is_refused || !layout.has_room_for_marks() {
@@ -193,9 +224,15 @@ impl Jit {
         let block = &blocks[index];
         let successor = |next: usize| Successor {
             most_cycles: blocks[next].most_cycles,
-            is_loop: next == index,
+            is_loop: next == index && version == Version::Whole,
         };
-        let recording = record::record(isa, state, layout, block, &block.compiled.irregular);
+        let recording = record::record(
+            isa,
+            state,
+            layout,
+            (block, version),
+            &block.compiled.irregular,
+        );
         let onward = |exit: usize| {
             let wanted = successors[exit].map(|next| blocks[next].flags_wanted);
             match (block.exits[exit].transfer, wanted) {
@@ -210,20 +247,28 @@ impl Jit {
         };
         let plan = Plan {
             graph: &recording.graph,
-            schedule: &schedule::schedule(&recording, onward, &mut self.recipes),
+            schedule: &schedule::schedule(&recording, onward, meets_deadlines, &mut self.recipes),
             layout,
             exits: &block.exits,
             most_cycles: block.most_cycles,
+            version,
+            blocks: BlockLayout {
+                bytes: size_of::<Block<I>>() as i32,
+                first_entry: offset_of!(Block<I>, compiled.first_entry) as i32,
+            },
             successors: &Vec::from_iter(successors.iter().map(|next| next.map(successor))),
             follow: helpers::follow_for::<I>,
         };
         if let Some(code) = plan.assemble() {
             let compiled = &mut blocks[index].compiled;
-            (compiled.stage, compiled.guesses) = (Stage::Waiting, recording.guesses);
+            compiled.stages[version as usize] = Stage::Waiting;
+            if version == Version::Whole {
+                compiled.guesses = recording.guesses;
+            }
             if self.waiting.is_empty() {
                 self.allowance = MICRO_OPS_PER_INSTALL + edges.len();
             }
-            self.waiting.push((index, code));
+            self.waiting.push((index, version, code));
         }
     }
 
@@ -234,15 +279,21 @@ impl Jit {
         let Some(memory) = self.memory.as_mut().filter(|_| !waiting.is_empty()) else {
             return;
         };
-        let Ok(codes) = memory.add(waiting.iter().map(|(_, code)| code.as_slice())) else {
+        let Ok(codes) = memory.add(waiting.iter().map(|(.., code)| &*code.bytes)) else {
             self.is_refused = true;
             return self.forget(blocks, edges);
         };
         let mut replaces_code = false;
-        for ((index, _), code) in waiting.iter().zip(codes) {
+        for ((index, version, assembled), code) in waiting.iter().zip(codes) {
             let compiled = &mut blocks[*index].compiled;
-            (compiled.code, compiled.stage) = (Some(code), Stage::Done);
-            replaces_code |= !compiled.irregular.is_empty();
+            compiled.stages[*version as usize] = Stage::Done;
+            if *version == Version::Whole {
+                compiled.code = Some(code);
+                replaces_code |= !compiled.irregular.is_empty();
+            } else {
+                compiled.entries = (assembled.entries.iter().map(|&at| code.at(at))).collect();
+                compiled.first_entry = compiled.entries.first().copied();
+            }
         }
         if replaces_code {
             let is_irregular = |block: &Block<I>| !block.compiled.irregular.is_empty();
@@ -267,12 +318,13 @@ impl Jit {
         &mut self,
         code: Code,
         context: &mut Context<I>,
-        edges: &mut [Edge],
+        (blocks, edges): (&[Block<I>], &mut [Edge]),
         run: &mut Run,
     ) -> Leave {
         let memory = self.memory.as_ref().expect("the code is in it");
         let State { cpu, tree, .. } = context.state;
         cpu.deferred[usize::from(deferred::NUMBER)] = NO_RECIPE;
+        cpu.blocks = blocks.as_ptr().expose_provenance();
         tree.prepare(&mut cpu.unopened);
         let leave = memory.run(code, context, &mut self.unwanted_marks, edges, run);
         let State { cpu, tree, .. } = context.state;

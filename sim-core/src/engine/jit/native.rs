@@ -31,6 +31,11 @@ pub(super) const ENTRY: usize = 16;
 pub struct Code(NonZeroUsize);
 
 impl Code {
+    /// The entry at a later offset, given the [`ENTRY`].
+    pub fn at(self, offset: usize) -> Self {
+        Self(self.0.saturating_add(offset - ENTRY))
+    }
+
     /// The [`CHECKED_ENTRY`], given the [`ENTRY`].
     #[inline(always)]
     pub fn checked(self) -> Self {
@@ -93,14 +98,19 @@ impl CodeMemory {
         run: &mut Run,
     ) -> Leave {
         let (Layout { ram, flash, .. }, state) = (&self.layout, &mut *context.state);
-        let marks = match state.touched.is_lent() {
-            true => &mut state.touched.marks,
-            false => unwanted_marks,
-        };
+        if let Some(layout) = self.layout.marks {
+            let address = |marks: &mut [u8]| {
+                assert_eq!(marks.len(), layout.bytes);
+                marks.as_mut_ptr().expose_provenance()
+            };
+            state.cpu.marks = [address(unwanted_marks); 2];
+            if state.touched.is_lent() {
+                let place = usize::from(state.touched.is_out_of_scope);
+                state.cpu.marks[place] = address(&mut state.touched.marks);
+            }
+        }
         let memory = &mut state.memory;
         assert!(memory.ram.bytes.len() == ram.len() && memory.flash.bytes.len() == flash.len());
-        assert!(self.layout.marks.is_none_or(|it| it.bytes == marks.len()));
-        let marks = marks.as_mut_ptr();
         let ram_base = memory
             .ram
             .bytes
@@ -121,8 +131,8 @@ impl CodeMemory {
         // - fields of the `Cpu`, at offsets that `u8` indices and `offset_of!` keep inside it;
         // - RAM, and flash to read, at addresses that it has checked against `self.layout`,
         //   whose lengths are those of the banks,
-        //   and the marks of those addresses, for which the layout has room;
-        // - edges of visits, all of which are in `edges`;
+        //   and the marks of those addresses, for which the layout has room in both sets;
+        // - edges of visits, all of which are in `edges`, and to read, the block of a linked edge;
         // - counts in the node of an edge that was linked since the tree was last cleared, by way
         //   of a pointer that is renewed whenever the nodes can have moved.
         // It calls only the `helpers`, with pointers to what is borrowed here and to parts of its
@@ -135,15 +145,13 @@ impl CodeMemory {
                 "push rbp",
                 "push rsi",
                 "push rdx",
-                "push rcx",
                 "sub rsp, {frame}",
                 "call rax",
-                "add rsp, {frame} + 24",
+                "add rsp, {frame} + 16",
                 "pop rbp",
                 "pop rbx",
                 frame = const FRAME_BYTES,
                 inout("rax") code.0.get() => way,
-                in("rcx") marks,
                 inout("rdx") flash_base.expose_provenance() => target,
                 in("rsi") &raw mut *context,
                 inout("r12") first_edge,

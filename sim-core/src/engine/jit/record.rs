@@ -1,6 +1,7 @@
 //! Records what a block does, by running [`Isa::execute`] on terms instead of numbers.
 
 mod accesses;
+mod ports;
 
 use std::cell::RefCell;
 
@@ -13,6 +14,7 @@ use super::helpers;
 use super::term::Term;
 use crate::Flow;
 use crate::engine::State;
+use crate::engine::blocks::Version;
 use crate::engine::context::Served;
 use crate::engine::translate::{Block, Member};
 use crate::isa::{Control, Domain, Flags, Isa, Request, StackChange, Trap, Value, Width};
@@ -22,7 +24,7 @@ pub fn record<I: Isa>(
     isa: &I,
     state: &State,
     layout: &Layout,
-    block: &Block<I>,
+    (block, version): (&Block<I>, Version),
     irregular: &[usize],
 ) -> Recording {
     let graph = RefCell::default();
@@ -35,7 +37,10 @@ pub fn record<I: Isa>(
         read: Vec::new(),
         assigned: Vec::new(),
         samples: Vec::new(),
+        members: &block.members,
+        is_stoppable: version == Version::Stoppable,
         member: 0,
+        port_guesses: Vec::new(),
         is_irregular: false,
         needed_flags: 0,
         last_store: None,
@@ -46,7 +51,8 @@ pub fn record<I: Isa>(
     let last = recorder.run(block, irregular);
     let last = recorder.departure(last);
     recorder.push(Action::Depart(last));
-    let guesses = recorder.bounds.finish(&mut recorder.actions);
+    let mut guesses = recorder.bounds.finish(&mut recorder.actions);
+    guesses.extend(recorder.port_guesses.iter().map(|&member| (member, member)));
     Recording {
         graph: graph.take(),
         actions: recorder.actions,
@@ -56,7 +62,7 @@ pub fn record<I: Isa>(
     }
 }
 
-struct Recorder<'a, I> {
+struct Recorder<'a, I: Isa> {
     graph: &'a RefCell<Graph>,
     state: &'a State,
     bounds: Bounds,
@@ -66,7 +72,12 @@ struct Recorder<'a, I> {
     assigned: Vec<(Place, Id)>,
     /// What the places that were forgotten had held.
     samples: Vec<(Place, u32)>,
+    members: &'a [Member<I>],
+    /// Then it leaves the peripherals to the block engine.
+    is_stoppable: bool,
     member: usize,
+    /// The members that take an access to a peripheral to be quiet.
+    port_guesses: Vec<usize>,
     is_irregular: bool,
     needed_flags: Flags,
     /// Its base and offset.
@@ -93,6 +104,11 @@ impl<'a, I: Isa> Recorder<'a, I> {
             self.member = index;
             self.is_irregular = irregular.contains(&index);
             self.needed_flags = member.needed_flags;
+            if self.is_stoppable {
+                self.settle();
+                self.push(Action::Boundary(index, member.threshold()));
+                self.needed_flags = member.written_flags;
+            }
             let instruction = &member.instruction;
             if member.is_guarded {
                 let waits = self.get(Place::InterruptWaits);
@@ -103,6 +119,7 @@ impl<'a, I: Isa> Recorder<'a, I> {
             let has_flags = block.deferred_flags(index) == 0;
             if control.is_err()
                 && has_flags
+                && !self.is_stoppable
                 && matches!(instruction.flow, Flow::Next | Flow::Branch(_))
             {
                 control = Ok(self.serve(member));
@@ -129,12 +146,17 @@ impl<'a, I: Isa> Recorder<'a, I> {
         Way::Exit(exit)
     }
 
-    /// Leaves a member that needs more than RAM and flash to the stepper's domain.
-    fn serve(&mut self, member: &Member<I>) -> Control<Term<'a>> {
+    /// Brings the CPU up to date, and forgets all that is known of it.
+    fn settle(&mut self) {
         self.put(|_| true);
         self.forget(|_| true);
         self.deepest_push = None;
         self.bounds.close();
+    }
+
+    /// Leaves a member that needs more than RAM and flash to the stepper's domain.
+    fn serve(&mut self, member: &Member<I>) -> Control<Term<'a>> {
+        self.settle();
         let served = self.graph.borrow_mut().input(3, Served::Next as u32);
         let function = helpers::serve_for::<I>(member.instruction.opcode);
         let address = std::ptr::from_ref(member).expose_provenance();
@@ -256,7 +278,9 @@ impl<'a, I: Isa> Domain for Recorder<'a, I> {
     }
 
     fn load(&mut self, width: Width, at: Term<'a>) -> Result<Term<'a>, Trap> {
-        if self.state.memory.unified {
+        if let Some(value) = self.load_port(width, at) {
+            Ok(value)
+        } else if self.state.memory.unified {
             self.load_from(&[Area::Ram, Area::Flash, Area::Registers], width, at)
         } else {
             self.load_from(&[Area::Ram, Area::Registers], width, at)
@@ -264,6 +288,9 @@ impl<'a, I: Isa> Domain for Recorder<'a, I> {
     }
 
     fn store(&mut self, width: Width, at: Term<'a>, value: Term<'a>) -> Result<(), Trap> {
+        if self.store_port(width, at, value).is_some() {
+            return Ok(());
+        }
         let areas: &[Area] = match self.layout.code_in_ram.is_empty() {
             true => &[Area::Ram, Area::Registers],
             false => &[Area::RamBelowCode, Area::RamAboveCode, Area::Registers],

@@ -31,6 +31,7 @@ pub enum Onward {
 pub fn schedule(
     recording: &Recording,
     onward: impl Fn(usize) -> Onward,
+    meets_deadlines: bool,
     recipes: &mut Vec<Recipe>,
 ) -> Schedule {
     let Recording { graph, actions, .. } = recording;
@@ -64,7 +65,16 @@ pub fn schedule(
             }
             _ => None,
         };
-        departure_actions(graph, departure, onward, on_main.clone(), recipes)
+        let chained = match onward {
+            Some((Action::Chain(exit), _)) if meets_deadlines => Some(exit),
+            _ => None,
+        };
+        let mut actions = departure_actions(graph, departure, onward, on_main.clone(), recipes);
+        if let Some(exit) = chained {
+            actions.extend([Action::Defer(NO_RECIPE), Action::ChainToStoppable(exit)]);
+        }
+        actions.push(Action::Return(departure.way));
+        actions
     });
     Schedule {
         main,
@@ -183,7 +193,6 @@ fn departure_actions(
         actions.push(onward);
     }
     put(!put_flags, &mut computed, &mut actions);
-    actions.push(Action::Return(departure.way));
     actions
 }
 

@@ -25,6 +25,11 @@ impl Graph {
     }
 
     fn of_variables(&mut self, op: Op, a: Id, b: Id) -> Id {
+        if matches!(op, Add | Or | Xor)
+            && let Some(rotated) = self.joined_rotation(a, b)
+        {
+            return rotated;
+        }
         match op {
             Sub | Xor if a == b => return self.constant(0),
             And | Or | Min if a == b => return a,
@@ -49,6 +54,9 @@ impl Graph {
         let simpler = match (op, constant) {
             (Add | Sub | Or | Xor | Shl | Shr, 0) | (Mul, 1) => Some(a),
             (Sub, _) => Some(self.immediate(Add, a, constant.wrapping_neg())),
+            (Mul, _) if constant.is_power_of_two() => {
+                Some(self.immediate(Shl, a, constant.ilog2()))
+            }
             (Or, _) if bits & constant == 0 => Some(self.immediate(Add, a, constant)),
             (And, _) if bits & !constant == 0 => Some(a),
             (And, _) if constant > smear(bits) => {
@@ -56,10 +64,11 @@ impl Graph {
             }
             (Add | Or | Xor, _) => self.merged(op, a, constant),
             (And, 0xff) => (self.byte_sum(a))
+                .or_else(|| self.masked_rotation(a, constant))
                 .or_else(|| self.merged(op, a, constant))
                 .or_else(|| self.masked(a, constant)),
-            (And, _) => self
-                .merged(op, a, constant)
+            (And, _) => (self.masked_rotation(a, constant))
+                .or_else(|| self.merged(op, a, constant))
                 .or_else(|| self.masked(a, constant)),
             (Shr, 8) => (self.byte_sum(a).map(Self::carry_of))
                 .or_else(|| self.shifted_out(a, 8))

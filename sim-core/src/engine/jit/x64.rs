@@ -9,12 +9,10 @@
 //! | `r15` | where guest address 0 would be, were it in RAM |
 //! | `rsp` | the frame: [`FRAME_BYTES`] of spill slots, then the fields below |
 
-// `dynasm!` converts every register that is a variable.
-#![allow(clippy::useless_conversion)]
-
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynasmApi, VecAssembler};
 
+use super::encoding::{Other, Sizes, encode};
 use super::graph::Op;
 
 pub type Assembler = VecAssembler<X64Relocation>;
@@ -25,19 +23,17 @@ pub type Register = u8;
 pub const SCRATCH: Register = 0;
 /// The registers that hold values: `rcx`, `rdx`, `rbx`, `rbp`, `rsi`, `rdi` and `r8` to `r11`.
 pub const VALUE_REGISTERS: [Register; 10] = [1, 2, 3, 5, 6, 7, 8, 9, 10, 11];
-/// Those of them that a callee may change. An even number, so pushing them keeps `rsp` aligned.
+/// Those of them that a callee may change.
 pub const LOST_IN_CALLS: [Register; 8] = [1, 2, 6, 7, 8, 9, 10, 11];
 pub const RAM_BASE: Register = 15;
 
 pub const SPILL_SLOTS: u8 = 128;
-/// With the five pushes before it and the return address, this keeps `rsp` a multiple of 16.
-pub const FRAME_BYTES: i32 = 4 * SPILL_SLOTS as i32;
+/// With the four pushes before it and the return address, this keeps `rsp` a multiple of 16.
+pub const FRAME_BYTES: i32 = 4 * SPILL_SLOTS as i32 + 8;
 /// The call that enters compiled code pushes its return address below the frame.
 pub const SPILLS: i32 = 8;
-/// The address of the first mark, if the code sets marks.
-pub const MARKS: i32 = SPILLS + FRAME_BYTES;
 /// Where guest address 0 would be, were it in flash.
-pub const FLASH_BASE: i32 = MARKS + 8;
+pub const FLASH_BASE: i32 = SPILLS + FRAME_BYTES;
 /// The address of the `Context`.
 pub const CONTEXT: i32 = FLASH_BASE + 8;
 
@@ -54,6 +50,8 @@ pub enum Memory {
     Frame(i32),
     Offset(Register, i32),
     Indexed(Register, Register, i32),
+    /// The first register plus twice the second.
+    Doubled(Register, Register),
     /// The guest register whose number this holds.
     GuestRegister(Register),
 }
@@ -73,108 +71,157 @@ macro_rules! x64 {
 }
 pub(super) use x64;
 
-/// An instruction with a memory operand between `before` and `after`, in its shortest form.
-macro_rules! with_memory {
-    ($code:ident, $memory:expr, [$($before:tt)*] [$($after:tt)*]) => {
-        match $memory {
-            Memory::Cpu(at @ -128..128) => x64!($code; $($before)* [BYTE r13 + at as i8] $($after)*),
-            Memory::Cpu(at) => x64!($code; $($before)* [r13 + at] $($after)*),
-            Memory::Frame(at @ ..128) => x64!($code; $($before)* [BYTE rsp + at as i8] $($after)*),
-            Memory::Frame(at) => x64!($code; $($before)* [rsp + at] $($after)*),
-            Memory::Offset(base, at @ -128..128) => {
-                x64!($code; $($before)* [BYTE Rq(base) + at as i8] $($after)*)
-            }
-            Memory::Offset(base, at) => x64!($code; $($before)* [Rq(base) + at] $($after)*),
-            Memory::Indexed(base, index, at @ -128..128) => {
-                x64!($code; $($before)* [BYTE Rq(base) + Rq(index) + at as i8] $($after)*)
-            }
-            Memory::Indexed(base, index, at) => {
-                x64!($code; $($before)* [Rq(base) + Rq(index) + at] $($after)*)
-            }
-            Memory::GuestRegister(index) => {
-                x64!($code; $($before)* [r13 + Rq(index) * 4] $($after)*)
-            }
-        }
-    };
+/// The operations that take a register and any operand, by their part of the opcode.
+#[derive(Clone, Copy)]
+enum Arithmetic {
+    Add = 0,
+    Or = 1,
+    AddWithCarry = 2,
+    And = 4,
+    Sub = 5,
+    Xor = 6,
+    Compare = 7,
 }
 
-/// One of the instructions that take a register and any operand.
-macro_rules! with_operand {
-    ($code:ident, $mnemonic:ident, $to:ident, $operand:expr) => {
-        match $operand {
-            Operand::Register(from) => x64!($code; $mnemonic Rd($to), Rd(from)),
-            Operand::Memory(from) => with_memory!($code, from, [$mnemonic Rd($to), DWORD] []),
-            Operand::Constant(number) => match i8::try_from(number as i32) {
-                Ok(small) => x64!($code; $mnemonic Rd($to), BYTE small as _),
-                Err(_) => x64!($code; $mnemonic Rd($to), DWORD number as i32),
-            },
-        }
-    };
+/// Likewise.
+#[derive(Clone, Copy)]
+enum Shift {
+    RotateLeft = 0,
+    Left = 4,
+    Right = 5,
 }
 
-/// Copies the low `size` of an operand, extended with zeros.
-pub fn load(code: &mut Assembler, to: Register, size: Size, from: Operand) {
-    match (from, size) {
-        (Operand::Constant(number), _) => x64!(code; mov Rd(to), number as i32),
-        (Operand::Register(from), Size::Byte) => x64!(code; movzx Rd(to), Rb(from)),
-        (Operand::Register(from), Size::Word) => x64!(code; movzx Rd(to), Rw(from)),
-        (Operand::Register(from), Size::Long) if from == to => {}
-        (Operand::Register(from), Size::Long) => x64!(code; mov Rd(to), Rd(from)),
-        (Operand::Memory(from), Size::Byte) => with_memory!(code, from, [movzx Rd(to), BYTE] []),
-        (Operand::Memory(from), Size::Word) => with_memory!(code, from, [movzx Rd(to), WORD] []),
-        (Operand::Memory(from), Size::Long) => with_memory!(code, from, [mov Rd(to), DWORD] []),
+impl Operand {
+    /// Or else the constant.
+    fn as_other(self) -> Result<Other, u32> {
+        match self {
+            Self::Register(register) => Ok(Other::Register(register)),
+            Self::Memory(memory) => Ok(Other::Memory(memory)),
+            Self::Constant(number) => Err(number),
+        }
     }
+}
+
+fn arithmetic(code: &mut Assembler, kind: Arithmetic, to: Register, right: Operand) {
+    let (kind, left) = (kind as u8, Other::Register(to));
+    match right.as_other().map_err(|number| number as i32) {
+        Ok(right) => encode(code, Sizes::Longs, &[kind << 3 | 3], to, right),
+        Err(small @ -128..128) => {
+            encode(code, Sizes::Longs, &[0x83], kind, left);
+            code.push_i8(small as i8);
+        }
+        Err(number) => {
+            encode(code, Sizes::Longs, &[0x81], kind, left);
+            code.push_i32(number);
+        }
+    }
+}
+
+fn shift(code: &mut Assembler, kind: Shift, size: Size, register: Register, count: u32) {
+    let (sizes, opcode) = match size {
+        Size::Byte => (Sizes::OtherIsByte, 0xc0),
+        Size::Word => (Sizes::Words, 0xc1),
+        Size::Long => (Sizes::Longs, 0xc1),
+    };
+    encode(
+        code,
+        sizes,
+        &[opcode],
+        kind as u8,
+        Other::Register(register),
+    );
+    code.push(count as u8);
+}
+
+/// Copies the low `size` of an operand, extended with zeros. It leaves the host's flags alone.
+pub fn load(code: &mut Assembler, to: Register, size: Size, from: Operand) {
+    match (from.as_other(), size) {
+        (Err(number), _) => {
+            code.extend((to >= 8).then_some(0x41));
+            code.push(0xb8 | to & 7);
+            code.push_u32(number);
+        }
+        (Ok(Other::Register(from)), Size::Long) if from == to => {}
+        (Ok(from), Size::Byte) => encode(code, Sizes::OtherIsByte, &[0x0f, 0xb6], to, from),
+        (Ok(from), Size::Word) => encode(code, Sizes::Longs, &[0x0f, 0xb7], to, from),
+        (Ok(from), Size::Long) => encode(code, Sizes::Longs, &[0x8b], to, from),
+    }
+}
+
+/// Loads one of the host's pointers.
+pub fn load_address(code: &mut Assembler, to: Register, from: Memory) {
+    encode(code, Sizes::Quads, &[0x8b], to, Other::Memory(from));
 }
 
 pub fn store(code: &mut Assembler, to: Memory, size: Size, from: Register) {
-    match size {
-        Size::Byte => with_memory!(code, to, [mov BYTE] [, Rb(from)]),
-        Size::Word => with_memory!(code, to, [mov WORD] [, Rw(from)]),
-        Size::Long => with_memory!(code, to, [mov DWORD] [, Rd(from)]),
-    }
+    let (sizes, opcode) = match size {
+        Size::Byte => (Sizes::Bytes, 0x88),
+        Size::Word => (Sizes::Words, 0x89),
+        Size::Long => (Sizes::Longs, 0x89),
+    };
+    encode(code, sizes, &[opcode], from, Other::Memory(to));
 }
 
 pub fn store_constant(code: &mut Assembler, to: Memory, size: Size, number: u32) {
-    match size {
-        Size::Byte => with_memory!(code, to, [mov BYTE] [, number as i8]),
-        Size::Word => with_memory!(code, to, [mov WORD] [, number as i16]),
-        Size::Long => with_memory!(code, to, [mov DWORD] [, number as i32]),
-    }
+    let (sizes, opcode, bytes) = match size {
+        Size::Byte => (Sizes::OtherIsByte, 0xc6, 1),
+        Size::Word => (Sizes::Words, 0xc7, 2),
+        Size::Long => (Sizes::Longs, 0xc7, 4),
+    };
+    encode(code, sizes, &[opcode], 0, Other::Memory(to));
+    code.extend(&number.to_le_bytes()[..bytes]);
 }
 
 /// The low 32 bits of an address, as a way to add without overwriting an operand.
 pub fn load_sum(code: &mut Assembler, to: Register, sum: Memory) {
-    with_memory!(code, sum, [lea Rd(to),] []);
+    encode(code, Sizes::Longs, &[0x8d], to, Other::Memory(sum));
 }
 
 pub fn compare(code: &mut Assembler, left: Register, right: Operand) {
     match right {
-        Operand::Constant(0) => x64!(code; test Rd(left), Rd(left)),
-        _ => with_operand!(code, cmp, left, right),
+        Operand::Constant(0) => encode(code, Sizes::Longs, &[0x85], left, Other::Register(left)),
+        _ => arithmetic(code, Arithmetic::Compare, left, right),
     }
 }
 
 /// `to = to op right`
 pub fn operate(code: &mut Assembler, op: Op, to: Register, right: Operand) {
     match (op, right) {
-        (Op::Add, _) => with_operand!(code, add, to, right),
-        (Op::Sub, _) => with_operand!(code, sub, to, right),
-        (Op::And, _) => with_operand!(code, and, to, right),
-        (Op::Or, _) => with_operand!(code, or, to, right),
-        (Op::Xor, _) => with_operand!(code, xor, to, right),
-        (Op::Shl, Operand::Constant(count)) => x64!(code; shl Rd(to), count as i8),
-        (Op::Shr, Operand::Constant(count)) => x64!(code; shr Rd(to), count as i8),
-        (Op::Shl | Op::Shr, _) => unreachable!("a `Value` shifts only by a number"),
+        (Op::Add, _) => arithmetic(code, Arithmetic::Add, to, right),
+        (Op::Sub, _) => arithmetic(code, Arithmetic::Sub, to, right),
+        (Op::And, _) => arithmetic(code, Arithmetic::And, to, right),
+        (Op::Or, _) => arithmetic(code, Arithmetic::Or, to, right),
+        (Op::Xor, _) => arithmetic(code, Arithmetic::Xor, to, right),
+        (Op::Shl, Operand::Constant(count)) => shift(code, Shift::Left, Size::Long, to, count),
+        (Op::Shr, Operand::Constant(count)) => shift(code, Shift::Right, Size::Long, to, count),
+        (Op::RotateByte, Operand::Constant(count)) => {
+            shift(code, Shift::RotateLeft, Size::Byte, to, count);
+        }
+        (Op::RotateWord, Operand::Constant(count)) => {
+            shift(code, Shift::RotateLeft, Size::Word, to, count);
+        }
+        (Op::Shl | Op::Shr | Op::RotateByte | Op::RotateWord, _) => {
+            unreachable!("a `Value` shifts only by a number")
+        }
         (Op::Equal, _) => {
             compare(code, to, right);
-            x64!(code; sete al; movzx Rd(to), al);
+            x64!(code; sete al);
+            load(code, to, Size::Byte, Operand::Register(SCRATCH));
         }
-        (Op::AddTwice, Operand::Register(from)) => {
-            x64!(code; lea Rd(to), [BYTE Rq(to) + Rq(from) * 2 + 0]);
+        (Op::AddTwice, Operand::Register(from)) => load_sum(code, to, Memory::Doubled(to, from)),
+        (Op::Mul, Operand::Register(from)) => {
+            encode(code, Sizes::Longs, &[0x0f, 0xaf], to, Other::Register(from));
         }
-        (Op::Mul, Operand::Register(from)) => x64!(code; imul Rd(to), Rd(from)),
         (Op::Min, Operand::Register(from)) => {
-            x64!(code; cmp Rd(to), Rd(from); cmova Rd(to), Rd(from));
+            const MOVE_IF_ABOVE: [u8; 2] = [0x0f, 0x47];
+            compare(code, to, right);
+            encode(
+                code,
+                Sizes::Longs,
+                &MOVE_IF_ABOVE,
+                to,
+                Other::Register(from),
+            );
         }
         (Op::AddTwice | Op::Mul | Op::Min, _) => {
             load(code, SCRATCH, Size::Long, right);
@@ -185,18 +232,15 @@ pub fn operate(code: &mut Assembler, op: Op, to: Register, right: Operand) {
 
 /// Adds to the low byte of `to`, and sets the carry flag.
 pub fn add_byte(code: &mut Assembler, has_carry: bool, to: Register, right: Operand) {
-    macro_rules! on_byte {
-        ($mnemonic:ident) => {
-            match right {
-                Operand::Register(from) => x64!(code; $mnemonic Rb(to), Rb(from)),
-                Operand::Memory(from) => with_memory!(code, from, [$mnemonic Rb(to), BYTE] []),
-                Operand::Constant(number) => x64!(code; $mnemonic Rb(to), number as i8),
-            }
-        };
-    }
-    if has_carry {
-        on_byte!(adc)
-    } else {
-        on_byte!(add)
+    let kind = match has_carry {
+        true => Arithmetic::AddWithCarry,
+        false => Arithmetic::Add,
+    } as u8;
+    match right.as_other() {
+        Ok(right) => encode(code, Sizes::Bytes, &[kind << 3 | 2], to, right),
+        Err(number) => {
+            encode(code, Sizes::OtherIsByte, &[0x80], kind, Other::Register(to));
+            code.push(number as u8);
+        }
     }
 }

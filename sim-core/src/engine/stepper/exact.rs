@@ -102,7 +102,7 @@ impl<const INLINE: bool> Exact<'_, INLINE> {
 
     #[inline(always)]
     fn is_watched(&self) -> bool {
-        self.log.is_some() || self.state.touched.is_lent()
+        self.log.is_some() || self.state.touched.is_marking()
     }
 
     /// `old` is what a store replaced.
@@ -191,7 +191,7 @@ impl<const INLINE: bool> Exact<'_, INLINE> {
 
 #[inline(never)]
 fn record(state: &mut State, log: Option<&mut Vec<Access>>, access: Access) {
-    if state.touched.is_lent() && state.activity == Activity::Instruction {
+    if state.touched.is_marking() && state.activity == Activity::Instruction {
         state.touched.mark(&access);
     }
     if let Some(log) = log {

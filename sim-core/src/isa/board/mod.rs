@@ -5,6 +5,7 @@ mod access;
 mod agenda;
 mod interrupt;
 mod peripheral;
+mod quiet;
 mod registers;
 mod wiring;
 
@@ -14,10 +15,10 @@ use access::StableRead;
 use agenda::Agenda;
 pub use interrupt::{Interrupt, Trigger};
 use peripheral::{Boxed, Effects};
-pub use peripheral::{Context, Data, Forecast, Peripheral, Platform};
+pub use peripheral::{Context, Data, Forecast, Peripheral, Platform, QuietWrite};
 pub use registers::Registers;
-use wiring::Circuit;
 pub use wiring::Wiring;
+use wiring::{Circuit, Sources};
 
 use super::{Bus, Layout, Schedule, Width};
 use crate::FaultCause;
@@ -123,14 +124,9 @@ impl<P: Platform> Board<P> {
 
     #[inline(always)]
     fn sample_requests(&mut self, unit: usize) {
-        for &index in &self.circuit.sources[unit] {
-            let is_pending = self.circuit.interrupts[usize::from(index)].is_pending(&self.io);
-            if is_pending {
-                self.requests |= 1 << index;
-            } else if self.requests != 0 {
-                self.requests &= !(1 << index);
-            }
-        }
+        let Sources { all, set } = &self.circuit.sources[unit];
+        let pending = all.iter().filter(|(source, _)| source.is_pending(&self.io));
+        self.requests = pending.fold(self.requests & !set, |requests, (_, bit)| requests | bit);
     }
 
     /// Carries out what the peripherals have asked for.
@@ -224,8 +220,7 @@ impl<P: Platform> Board<P> {
     /// A bit for each of them that belongs to one of these peripherals.
     #[inline]
     pub fn sources_of(&self, units: Units) -> u128 {
-        let sources = each(units).flat_map(|unit| &self.circuit.sources[unit]);
-        sources.fold(0, |set, index| set | 1 << index)
+        each(units).fold(0, |set, unit| set | self.circuit.sources[unit].set)
     }
 
     /// The peripherals that expect to raise an interrupt.

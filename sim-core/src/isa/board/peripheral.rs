@@ -59,6 +59,13 @@ pub trait Peripheral<P: Platform>: Send + Sync + 'static {
         Some(value)
     }
 
+    /// Does a whole write of a byte that it has declared [quiet](super::Wiring::quiet), if that
+    /// changes no forecast, no interrupt and nothing outside it. Otherwise it changes nothing.
+    /// Returns whether it has written.
+    fn write_quietly(&mut self, _io: &mut Registers, _write: QuietWrite, _now: u64) -> bool {
+        false
+    }
+
     /// Takes in the registers as they now are.
     fn refresh(&mut self, _at: &mut Context<P>) -> Forecast {
         Forecast::default()
@@ -82,6 +89,17 @@ pub trait Peripheral<P: Platform>: Send + Sync + 'static {
     fn runs_in(&self, _io: &Registers, sleep_mode: u8) -> bool {
         sleep_mode == 0
     }
+}
+
+/// See [`Peripheral::write_quietly`].
+#[derive(Debug, Clone, Copy)]
+pub struct QuietWrite {
+    /// The register's.
+    pub address: u16,
+    /// What the firmware writes.
+    pub value: u8,
+    /// What the register would then hold, if [`Peripheral::write`] let the value through.
+    pub stored: u8,
 }
 
 /// When a peripheral next needs to run, if the firmware leaves it alone.

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::peripheral::{Boxed, Data};
+use super::quiet::QuietWriter;
 use super::{Board, Interrupt, Peripheral, Platform, Registers, Trigger, Units};
 use crate::isa::{Bit, Host, Layout, Width};
 
@@ -20,7 +21,17 @@ pub(super) struct Wire {
     /// Bits that act when written, and then read as 0.
     pub strobes: u8,
     /// Bits that do nothing here, although they do on the chip.
-    inert: u8,
+    pub inert: u8,
+    pub quiet_writer: QuietWriter,
+}
+
+impl Wire {
+    /// What the byte holds after a write.
+    #[inline(always)]
+    pub fn stored(&self, old: u8, value: u8) -> u8 {
+        let kept = old & (self.flags & !value | self.read_only);
+        value & !(self.flags | self.read_only) | kept
+    }
 }
 
 /// The part of a board that never changes, which its copies share.
@@ -29,8 +40,16 @@ pub(super) struct Circuit {
     pub wires: Vec<Wire>,
     /// The most urgent first.
     pub interrupts: Vec<Interrupt>,
-    /// For each peripheral, its indices in `interrupts`.
-    pub sources: Vec<Vec<u8>>,
+    /// By peripheral.
+    pub sources: Vec<Sources>,
+}
+
+/// One peripheral's interrupts.
+#[derive(Clone, Default)]
+pub(super) struct Sources {
+    /// Each with its bit.
+    pub all: Vec<(Interrupt, u128)>,
+    pub set: u128,
 }
 
 impl Circuit {
@@ -71,8 +90,7 @@ impl Circuit {
     #[inline(always)]
     fn store_byte(&self, io: &mut Registers, host: &mut Host, address: u16, value: u8) {
         let wire = &self.wires[usize::from(address)];
-        let kept = io[address] & (wire.flags & !value | wire.read_only);
-        io[address] = value & !(wire.flags | wire.read_only) | kept;
+        io[address] = wire.stored(io[address], value);
         if value & wire.inert != 0 {
             self.note_inert(host, Bit::new(address, value & wire.inert));
         }
@@ -173,6 +191,14 @@ impl<P: Platform> Wiring<P> {
     pub fn address(&mut self, address: u16) -> Option<u16> {
         self.wire(address)?.readers |= self.unit();
         self.setting_at(address)
+    }
+
+    /// A byte whose writes [`Peripheral::write_quietly`] can mostly do.
+    pub fn quiet(&mut self, address: u16) {
+        let unit = self.units.len() as u8;
+        if let Some(wire) = self.wire(address) {
+            wire.quiet_writer = QuietWriter::Unit(unit);
+        }
     }
 
     /// [`Wiring::address`] by name. Of a wider register this is only the first byte.
@@ -286,10 +312,12 @@ impl<P: Platform> Wiring<P> {
             true => self.interrupts.sort_by_key(|it| Reverse(it.vector)),
             false => self.interrupts.sort_by_key(|it| it.vector),
         }
-        let mut sources = vec![Vec::new(); self.units.len()];
+        let mut sources = vec![Sources::default(); self.units.len()];
         for (index, source) in self.interrupts.iter().enumerate() {
-            sources[source.unit].push(index as u8);
+            sources[source.unit].all.push((*source, 1 << index));
+            sources[source.unit].set |= 1 << index;
         }
+        self.wires.iter_mut().for_each(Wire::choose_quiet_writer);
         let circuit = Circuit {
             layout: self.layout,
             wires: self.wires,
