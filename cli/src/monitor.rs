@@ -106,6 +106,11 @@ impl Monitor for Attendant {
                 if INTERRUPTED.swap(true, Ordering::Relaxed) {
                     std::process::exit(Status::INTERRUPTED.0.into());
                 }
+                // This thread must be free for the second.
+                let _ = std::thread::Builder::new().spawn(|| {
+                    std::thread::sleep(PATIENCE / 2);
+                    output::note("stopping; a second Ctrl-C ends at once, with no report");
+                });
             });
         });
         was_interrupted() || console::is_closed()

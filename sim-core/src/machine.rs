@@ -125,6 +125,17 @@ impl Machine {
         self.monitor = Some(Box::new(monitor));
     }
 
+    pub(crate) fn stop_when(&mut self, should_stop: impl Fn() -> bool + Send + 'static) {
+        // Many short runs would each be over before the first poll.
+        if should_stop() {
+            self.next_poll = 0;
+        }
+        self.set_monitor(move |_| match should_stop() {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        });
+    }
+
     /// Makes [`Machine::run`] stop before the instructions at these addresses, and no others.
     pub fn set_breakpoints(&mut self, addresses: impl IntoIterator<Item = u32>) {
         let mut breakpoints = BTreeSet::from_iter(addresses);

@@ -54,7 +54,9 @@ impl Architecture {
 
 /// Firmware that is known to fit its chip. Cheap to clone, and to make machines from.
 #[derive(Clone)]
-pub struct Program(Arc<Loaded>);
+pub struct Program(Arc<Loaded>, Option<ShouldStop>);
+
+type ShouldStop = Arc<dyn Fn() -> bool + Send + Sync>;
 
 struct Loaded {
     image: Image,
@@ -112,12 +114,13 @@ impl Program {
             ))
         })?;
         let candidates = self.0.candidates.clone();
-        Self::on_chip(
+        let resized = Self::on_chip(
             self.image().clone(),
             chip,
             candidates,
             self.notes().to_vec(),
-        )
+        )?;
+        Ok(Self(resized.0, self.1.clone()))
     }
 
     fn on_chip(
@@ -137,7 +140,7 @@ impl Program {
         let flow_at = |address| processor.flow(&memory, address);
         let functions =
             FunctionMap::new(&symbols, chip.device().flash.end, reset_address, &flow_at);
-        Ok(Self(Arc::new(Loaded {
+        let loaded = Loaded {
             reset_address,
             functions: Arc::new(functions),
             image,
@@ -145,7 +148,14 @@ impl Program {
             candidates,
             symbols,
             notes,
-        })))
+        };
+        Ok(Self(Arc::new(loaded), None))
+    }
+
+    /// Has every machine that is made from it ask `should_stop` many times a second, unless it gets
+    /// a [monitor](Machine::set_monitor) of its own. That also reaches runs that a library makes.
+    pub fn with_interruption(self, should_stop: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self(self.0, Some(Arc::new(should_stop)))
     }
 
     /// A machine that has just been reset, with its RAM and registers zeroed.
@@ -157,14 +167,18 @@ impl Program {
         }
         let processor = loaded.chip.processor();
         let functions = loaded.functions.clone();
-        Machine::new(
+        let mut machine = Machine::new(
             self.clone(),
             processor,
             memory,
             peripherals,
             functions,
             loaded.reset_address,
-        )
+        );
+        if let Some(should_stop) = self.1.clone() {
+            machine.stop_when(move || should_stop());
+        }
+        machine
     }
 
     /// The file's content.

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use avrhash_jobs::{Firmware, Options};
 use avrhash_tests::fixture_path;
 use serde_json::json;
 
@@ -265,4 +266,22 @@ fn rates_are_rounded_once() {
         table.contains(&format!(" {} ", rate.floor())),
         "{rate}: {table}"
     );
+}
+
+#[test]
+fn a_monitor_stops_the_trials_that_find_how_a_hash_is_called() {
+    struct Stops;
+    impl avrhash_jobs::Monitor for Stops {
+        fn should_stop(&self) -> bool {
+            true
+        }
+    }
+    let firmware = Firmware::image("hash", fs::read(fixture_path("verify_avr")).unwrap());
+    let mut options = Options::default();
+    options.interface.entry = Some("digest_first".into());
+    options.message = Some(vec![0]);
+    assert!(avrhash_jobs::run(&firmware, &options).unwrap().ok);
+    options.monitor = std::sync::Arc::new(Stops);
+    let error = avrhash_jobs::run(&firmware, &options).unwrap_err();
+    assert_eq!(error.to_string(), "interrupted");
 }

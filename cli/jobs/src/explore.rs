@@ -55,7 +55,7 @@ pub struct Explore {
     pub cut: bool,
     /// The files whose text is in the page, for whoever hands it out to know.
     pub sources: Vec<String>,
-    /// The page. `None` if nothing was recorded.
+    /// The page. `None` if nothing was recorded, or the run was interrupted.
     #[serde(skip)]
     pub html: Option<String>,
 }
@@ -78,6 +78,7 @@ pub fn explore(
         let (session, page) = record(&loaded, options, function.as_ref(), explore, log)?;
         match (&page, &function) {
             (Some(page), _) => note_limits(page, explore.max_bytes, log),
+            (None, _) if session.stop == Stop::Interrupted => {}
             (None, Some(function)) if explore.call > 1 => log.fail(format_args!(
                 "{} has no call {}",
                 function.name, explore.call
@@ -141,6 +142,9 @@ fn record(
             stop => stop,
         }
     })?;
+    if session.stop == Stop::Interrupted {
+        return Ok((session, None));
+    }
     // A page is for handing out, and the folders above the file are nobody else's business.
     let title = Path::new(&loaded.name).file_name().unwrap_or_default();
     let ending = judge::stop(&session.machine, &session.stop).map(|(_, reason)| reason);

@@ -55,8 +55,17 @@ impl Loaded {
                 ));
                 return Ok(builtin);
             }
+            return builtin.with_interface(options);
         }
         Self::open_as_told(firmware, options, log)
+    }
+
+    /// The same program, called as other options say.
+    fn with_interface(mut self, options: &Options) -> Result<Self> {
+        let descriptor = Interface::from_descriptor(self.program.image())?.unwrap_or_default();
+        let interface = options.interface.apply(&self.program, descriptor);
+        self.interface = interface.with_context(|| self.name.clone())?;
+        Ok(self)
     }
 
     fn open_as_told(firmware: &Firmware, options: &Options, log: &mut Log) -> Result<Self> {
@@ -121,6 +130,8 @@ impl Loaded {
     pub fn discover(&self, log: &mut Log) -> Result<Interface> {
         let given = &self.interface;
         let found = given.discover(&self.program);
+        // Trials that were cut short show nothing.
+        ensure!(!log.should_stop(), "interrupted");
         let found = found.with_context(|| self.name.clone())?;
         if !given.entry_points().eq(found.entry_points()) {
             let calls = signatures(&self.program, &found).join(", ");
@@ -162,5 +173,7 @@ fn load(file: Vec<u8>, options: &Options) -> Result<(Program, Interface)> {
         program = program.with_ram_size(bytes)?;
     }
     let interface = options.interface.apply(&program, descriptor)?;
+    let monitor = options.monitor.clone();
+    let program = program.with_interruption(move || monitor.should_stop());
     Ok((program, interface))
 }

@@ -141,6 +141,10 @@ impl Log {
         self.conclude(Verdict::Undecided, reason);
     }
 
+    pub fn should_stop(&self) -> bool {
+        self.monitor.as_ref().is_some_and(|it| it.should_stop())
+    }
+
     pub fn verdict(&self) -> Verdict {
         self.verdict
     }
