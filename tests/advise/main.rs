@@ -3,6 +3,7 @@
 mod builtins;
 mod command;
 mod random;
+mod recipes;
 mod restraint;
 mod savings;
 mod shifts;

@@ -40,6 +40,8 @@ fn equal_values_must_be_equal_for_every_input() {
         &[
             "mov @r12, r13 | mov.b r14, 1(r12) | mov @r12, r15 | ret",
             "mov r13, 2(r12) | mov.b 2(r12), r14 | ret",
+            // A callee may change its argument.
+            "push r13 | call #1f | pop r14 | mov r14, r15 | mov r13, r14 | ret | 1: add r12, 2(sp) | ret",
         ],
     );
 }

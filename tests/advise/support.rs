@@ -20,7 +20,7 @@ pub fn source(mcu: &str, body: &str) -> String {
     let call = match mcu {
         "attiny26" => "rcall f",
         _ if is_avr(mcu) => "ldi r24, lo8(buffer)\nldi r25, hi8(buffer)\ncall f",
-        _ => "mov #buffer, r12\ncall #f",
+        _ => "mov #buffer, r12\n.irp n, 10, 11, 13, 14, 15\nclr r\\n\n.endr\ncall #f",
     };
     let separator = if is_avr(mcu) { '$' } else { '{' };
     format!(

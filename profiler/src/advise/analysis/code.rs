@@ -1,13 +1,14 @@
 //! All the code that can be found, whether it ran or not, as blocks with edges.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use avrhash_sim_core::isa::Style;
-use avrhash_sim_core::{Arrival, Flow, InstructionClass, Machine};
+use avrhash_sim_core::{Arrival, Flow, Machine};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
+use super::explorer::{Explorer, successors};
 use super::op::Op;
 use crate::{Profile, Samples};
 
@@ -32,7 +33,7 @@ pub struct Block {
     pub is_open: bool,
     /// A function starts here.
     pub is_entry: bool,
-    /// It ran, but only a computed jump leads here.
+    /// Only a computed jump leads here.
     pub is_stray: bool,
     pub unit: usize,
 }
@@ -63,14 +64,12 @@ impl Code {
         let nodes = run.nodes.iter().filter(|it| it.arrival != Arrival::Jump);
         let starts = symbols.functions().iter().map(|it| it.range.start);
         let mut entries: BTreeSet<u32> = starts.chain(nodes.map(|node| node.entry)).collect();
-        let mut ops = BTreeMap::new();
-        let mut explore = |root| explore((machine, style), root, leaps, &mut ops);
-        entries.iter().for_each(|&entry| _ = explore(entry));
-        let ran = run.instructions.keys().copied();
-        let strays: BTreeSet<u32> = ran.filter(|&address| explore(address)).collect();
-
-        let mut ops: Vec<Op> = ops.into_values().collect();
-        mark_register_pointers(&mut ops, samples);
+        let mut explorer = Explorer::new(machine, style, leaps);
+        entries
+            .iter()
+            .for_each(|&entry| _ = explorer.explore(entry));
+        let strays = explorer.strays(run.instructions.keys().copied());
+        let ops = explorer.finish(samples);
         let calls = ops.iter().filter(|op| is_call(op));
         entries.extend(calls.filter_map(|op| op.effect.flow.target()));
         let mut code = Self {
@@ -175,63 +174,6 @@ pub fn is_call(op: &Op) -> bool {
 fn jumps_away(op: &Op) -> bool {
     let flow = op.effect.flow;
     matches!(flow, Flow::Jump(_) | Flow::Branch(_)) && flow.target() != Some(op.address)
-}
-
-/// Adds what can be reached from `root`. Returns whether that is new.
-fn explore(
-    (machine, style): (&Machine, &Style),
-    root: u32,
-    leaps: &BTreeSet<u32>,
-    ops: &mut BTreeMap<u32, Op>,
-) -> bool {
-    let (known, mut pending) = (ops.len(), vec![root]);
-    let map = &machine.program().device().map;
-    while let Some(address) = pending.pop() {
-        // Code in RAM may have been other code earlier in the run.
-        let is_fixed = map.kind_at(address).is_some_and(|it| it.holds_programs());
-        let is_new = is_fixed && !ops.contains_key(&address);
-        let Some(mut effect) = is_new.then(|| machine.effect(address)).flatten() else {
-            continue;
-        };
-        if leaps.contains(&address) {
-            effect.flow = Flow::Jump(None);
-        }
-        let op = Op::new(address, effect, style);
-        pending.extend(op.effect.flow.target());
-        pending.extend(successors(machine, &op));
-        ops.insert(address, op);
-    }
-    ops.len() > known
-}
-
-fn successors(machine: &Machine, op: &Op) -> Vec<u32> {
-    let next = op.effect.next;
-    let ends_function = || {
-        let function = machine.program().symbols().function_containing(op.address);
-        function.is_some_and(|it| it.sized && it.range.end == next)
-    };
-    match op.effect.flow {
-        Flow::Branch(target) => vec![next, target],
-        Flow::Jump(Some(target)) if target != op.address => vec![target],
-        Flow::Call { .. } if ends_function() => Vec::new(),
-        Flow::Next | Flow::Call { .. } => vec![next],
-        _ => Vec::new(),
-    }
-}
-
-/// An access that the bus did not see has reached a register, as pointers can on a classic AVR.
-/// Where one has, so may any that was not watched.
-fn mark_register_pointers(ops: &mut [Op], samples: &Samples) {
-    let is_access = |op: &Op| op.effect.class == InstructionClass::LoadStore && !op.moves_stack;
-    let missed = |op: &Op| Some(samples.sites.get(&op.address)?.fewest_accesses < op.accesses());
-    if ops
-        .iter()
-        .any(|op| is_access(op) && missed(op) == Some(true))
-    {
-        for op in ops.iter_mut().filter(|op| is_access(op)) {
-            op.is_wild |= missed(op).unwrap_or(true);
-        }
-    }
 }
 
 fn split(ops: &[Op], entries: &BTreeSet<u32>, strays: &BTreeSet<u32>) -> Vec<Block> {

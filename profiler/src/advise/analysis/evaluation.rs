@@ -3,48 +3,10 @@
 use avrhash_sim_core::isa::{Control, Operand, Operator, Term, Width};
 
 use super::Survey;
-use super::memory::{Base, Cell, Cells, Place};
+use super::memory::{Base, Cell, Place};
 use super::op::{SLOTS, Set, flag_slot, members, only, set_of};
+use super::state::{Access, Fact, JUNK, State};
 use super::sums::{Sum, Sums, Unknown};
-
-/// Stands for a value that nothing reads. Other advice may remove the instruction that made it,
-/// so no advice may rest on it.
-pub const JUNK: Sum = Sum {
-    shape: u32::MAX,
-    constant: 0,
-};
-
-#[derive(Clone)]
-pub struct State {
-    pub slots: [Sum; SLOTS],
-    pub cells: Cells,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Access {
-    pub place: Place,
-    pub value: Sum,
-    pub is_store: bool,
-    /// It reaches memory that only this code can see change.
-    pub is_private: bool,
-}
-
-/// What holds at an instruction, on every path to it.
-#[derive(Debug, Clone, Default)]
-pub struct Fact {
-    /// Those of data space: loads, then stores.
-    pub accesses: Vec<Access>,
-    /// The live slots to which it gives the value that they had.
-    pub unchanged: Set,
-    /// Whether one of those is a constant.
-    pub has_constant: bool,
-    /// The registers that hold what its last load reads, as far as C uses their bits.
-    pub holders: Set,
-    /// The top of the stack after it, as an offset from [`Base::Frame`].
-    pub top: Option<i32>,
-    /// For a push, whether it saves what the caller had in that register.
-    pub saves_given: bool,
-}
 
 /// What evaluating any instruction needs.
 pub struct Evaluator<'a> {
@@ -247,12 +209,7 @@ impl Run<'_, '_> {
             None => (self.evaluator.sums).unknown(fresh, (1 << (8 * place.bytes)) - 1),
         };
         if is_private && cell.is_none() {
-            let is_saved = false;
-            self.state.cells.remember(Cell {
-                place,
-                value,
-                is_saved,
-            });
+            self.state.cells.remember(Cell::plain(place, value));
         }
         let mask = Sum::of(survey.style.convention.register_mask.into());
         let holds = |&register: &u8| match self.state.slots[usize::from(register)] {
@@ -291,9 +248,9 @@ impl Run<'_, '_> {
             let is_hidden = op.is_push() && !survey.unit_of(self.index).reveals_stack;
             let is_saved = self.fact.saves_given || is_hidden;
             self.state.cells.remember(Cell {
-                place,
-                value,
                 is_saved,
+                is_owed: self.fact.saves_given,
+                ..Cell::plain(place, value)
             });
         } else {
             // It may set off a peripheral that writes to memory.

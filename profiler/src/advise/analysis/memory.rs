@@ -59,6 +59,19 @@ pub struct Cell {
     pub value: Sum,
     /// A register was pushed there, and no pointer leads to it.
     pub is_saved: bool,
+    /// It is what C expects back, and so no argument that a callee may change.
+    pub is_owed: bool,
+}
+
+impl Cell {
+    pub fn plain(place: Place, value: Sum) -> Self {
+        Self {
+            place,
+            value,
+            is_saved: false,
+            is_owed: false,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default)]

@@ -2,11 +2,13 @@
 
 pub mod code;
 mod doubts;
-pub mod evaluation;
+mod evaluation;
+mod explorer;
 mod liveness;
 pub mod memory;
 pub mod op;
 mod starts;
+pub mod state;
 mod summary;
 pub mod sums;
 pub mod values;

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::evaluation::{Evaluator, State};
+use super::evaluation::Evaluator;
 use super::memory::Cell;
+use super::state::State;
 use super::sums::Unknown;
 
 #[derive(Default)]

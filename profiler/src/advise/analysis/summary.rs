@@ -4,8 +4,8 @@ use avrhash_sim_core::Flow;
 
 use super::Survey;
 use super::code::{Unit, is_call};
-use super::evaluation::State;
 use super::op::{REGISTERS, Set, members, only};
+use super::state::State;
 use super::sums::Sum;
 use super::values::{Solver, Values};
 

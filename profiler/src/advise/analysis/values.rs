@@ -12,11 +12,12 @@ use rustc_hash::FxHashMap;
 
 use super::Survey;
 use super::code::{Unit, is_call};
-use super::evaluation::{Evaluator, Fact, JUNK, State};
+use super::evaluation::Evaluator;
 use super::liveness::leaves_interrupt;
 use super::memory::{Base, Cells};
 use super::op::{EVERYTHING, only};
 use super::starts::Starts;
+use super::state::{Fact, JUNK, State};
 use super::summary::Summary;
 use super::sums::{Sum, Unknown};
 
@@ -182,7 +183,7 @@ impl Solver<'_> {
         let zero = survey.style.convention.zero.filter(is_zero).map_or(0, only);
         let kept = callee.preserved | zero | only(survey.style.stack_pointer);
         (self.evaluator).clobber(state, survey.code.blocks[block].last(), !kept);
-        state.cells.retain(|cell| cell.is_saved);
+        (state.cells).retain(|cell| cell.is_owed || (cell.is_saved && !callee.looks_up_stack));
     }
 
     /// The blocks that can follow, each with the state in which it is reached.

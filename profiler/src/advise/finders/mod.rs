@@ -13,8 +13,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::analysis::Survey;
 use super::analysis::code::Code;
-use super::analysis::evaluation::Fact;
 use super::analysis::op::{Set, members};
+use super::analysis::state::Fact;
 use super::analysis::values::Values;
 use super::counts::{Count, counts};
 use crate::{Advice, AdviceKind, Profile};

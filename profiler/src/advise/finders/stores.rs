@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 use super::{Search, UNLESS_VOLATILE};
 use crate::AdviceKind;
 use crate::advise::analysis::code::{Block, Unit, is_call};
-use crate::advise::analysis::evaluation::Access;
 use crate::advise::analysis::memory::{Base, Place};
+use crate::advise::analysis::state::Access;
 
 /// Of the stores that follow, which keeps the time linear.
 const MOST_REMEMBERED: usize = 96;

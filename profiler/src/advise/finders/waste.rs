@@ -5,8 +5,8 @@ use avrhash_sim_core::isa::Operand;
 
 use super::{Search, UNLESS_VOLATILE};
 use crate::AdviceKind;
-use crate::advise::analysis::evaluation::Fact;
 use crate::advise::analysis::op::{Op, REGISTERS, members, only};
+use crate::advise::analysis::state::Fact;
 
 pub fn find(search: &mut Search) {
     for block in &search.code.blocks {
@@ -74,7 +74,12 @@ fn redundant(search: &mut Search, at: usize, fact: &Fact) {
         } else {
             AdviceKind::RedundantLoad
         };
-        let message = format!("Remove {quote}{condition}: that value is in {holder} already.");
+        let message = match op.effect.class {
+            InstructionClass::Alu => {
+                format!("Remove {quote}{condition}: it never changes {holder}.")
+            }
+            _ => format!("Remove {quote}{condition}: that value is in {holder} already."),
+        };
         search.remove(kind, &[at], message);
     } else if let Some(holder) = members(fact.holders)
         .next()

@@ -56,10 +56,9 @@ pub fn in_calls(search: &mut Search) {
         let routine = routines.entry(callee).or_insert_with(|| {
             let ops = code.ops_of(&code.units[code.blocks[callee].unit]);
             let ops = Vec::from_iter(ops.take(LONGEST_ROUTINE).map(|op| &code.ops[op]));
-            let reads = ops.iter().fold(0, |all, op| {
-                all | if is_call(op) { REGISTERS } else { op.reads }
-            });
-            (ops.len() < LONGEST_ROUTINE).then(|| Routine::recognise(survey, region, reads))?
+            let reads = ops.iter().fold(0, |all, op| all | op.reads);
+            let is_small_leaf = ops.len() < LONGEST_ROUTINE && !ops.into_iter().any(is_call);
+            is_small_leaf.then(|| Routine::recognise(survey, region, reads))?
         });
         let way_in = (index, code.start(callee));
         all.extend(

@@ -4,8 +4,8 @@ use avrhash_sim_core::isa::{Operand, Operator, Term};
 
 use super::Found;
 use super::recipe::{Motion, Shift};
-use crate::advise::analysis::evaluation::JUNK;
 use crate::advise::analysis::op::{FLAGS, Op, only, set_of};
+use crate::advise::analysis::state::JUNK;
 use crate::advise::finders::Search;
 
 /// The two as one, if they are such a pair.

@@ -12,7 +12,9 @@ type Bits = [Bit; 32];
 /// Computed from several bits.
 const MIXED: Bit = Bit::MAX;
 
-const MOST_STEPS: usize = 2000;
+/// Enough for a shift by any fixed count, and for each unit of a count that is given.
+const MOST_STEPS: u32 = 400;
+const STEPS_PER_COUNT: u32 = 24;
 /// Any address would do that a pointer of one byte can hold.
 const TOP: u32 = 0xf0;
 const LOWEST: u32 = 0x60;
@@ -89,7 +91,7 @@ pub fn run(
     }
 
     let (mut at, mut cycles, mut order) = (first, 0, Vec::new());
-    for _ in 0..MOST_STEPS {
+    for _ in 0..MOST_STEPS + STEPS_PER_COUNT * count.min(64) {
         let (next, spent) = wires.step(survey, at)?;
         cycles += u64::from(spent);
         for &(register, _) in &survey.code.ops[at].effect.registers {
