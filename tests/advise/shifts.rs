@@ -127,6 +127,14 @@ fn a_count_is_not_fixed_if_a_case_that_did_not_run_gives_another() {
 }
 
 #[test]
+fn a_counter_is_no_result_unless_a_caller_reads_it() {
+    let shift = "ldi r18, 5 | 1: lsl r24 | rol r25 | dec r18 | brne 1b | ret";
+    assert_eq!(Subject::new(AVR, shift).kinds(), ["shift_loop"]);
+    let called = format!("rcall 2f | sts buffer, r18 | ret | 2: {shift}");
+    assert!(Subject::new(AVR, &called).advice().is_empty());
+}
+
+#[test]
 fn the_runtimes_shift_takes_its_count_from_the_stack() {
     let old = Subject::new(MSP430, "push #19 | call #__ashldi3 | incd sp | ret");
     assert_eq!(old.kinds(), ["shift_call"]);

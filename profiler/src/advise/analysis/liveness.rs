@@ -6,10 +6,9 @@
 use std::collections::BTreeSet;
 
 use avrhash_sim_core::Flow;
-use avrhash_sim_core::isa::Style;
 
 use super::code::{Code, is_call};
-use super::op::{EVERYTHING, Op, Set, set_of};
+use super::op::{EVERYTHING, Op, Set};
 
 pub struct Liveness {
     /// By instruction. After a call means after its callee has returned.
@@ -58,10 +57,10 @@ impl Demand {
 }
 
 impl Liveness {
-    /// `pinned` is live everywhere.
-    pub fn find(code: &Code, style: &Style, pinned: Set) -> Self {
+    /// `pinned` is live everywhere, and `expected` at every return.
+    pub fn find(code: &Code, pinned: Set, expected: Set) -> Self {
         let demands = demands(code, pinned);
-        let at_returns = at_returns(code, style, pinned, &demands);
+        let at_returns = at_returns(code, pinned, expected, &demands);
         let mut liveness = Self {
             after: vec![EVERYTHING; code.ops.len()],
             before: Vec::new(),
@@ -139,10 +138,7 @@ fn demands(code: &Code, pinned: Set) -> Vec<Demand> {
 }
 
 /// For each block, what is live when its function returns.
-fn at_returns(code: &Code, style: &Style, pinned: Set, demands: &[Demand]) -> Vec<Set> {
-    let convention = &style.convention;
-    let expected = convention.saved.iter().chain(&convention.results);
-    let expected = set_of(expected.chain(&convention.zero).copied());
+fn at_returns(code: &Code, pinned: Set, expected: Set, demands: &[Demand]) -> Vec<Set> {
     let at_first = code.blocks.iter().map(|block| match block.is_stray {
         true => EVERYTHING,
         false => expected,

@@ -33,6 +33,9 @@ pub struct Survey<'a> {
     pub style: Style,
     pub code: Code,
     pub live: Liveness,
+    /// The same with only the results that a caller reads. C has many registers for results, and a
+    /// shift at the end of a function is apt to count in one of them.
+    pub in_use: Liveness,
     /// What C expects a function to preserve.
     pub saved: Set,
     /// The registers that an interrupt handler uses without saving them.
@@ -81,9 +84,13 @@ impl<'a> Survey<'a> {
             let mut ops = code.ops_of(&code.units[unit]).map(|op| &code.ops[op]);
             ops.any(|op| op.accesses() != 0 && !op.moves_stack || code::is_call(op))
         };
+        let saved = set_of(style.convention.saved.iter().copied());
+        let owed = saved | set_of(style.convention.zero);
+        let results = set_of(style.convention.results.iter().copied());
         Self {
-            live: Liveness::find(&code, &style, pinned),
-            saved: set_of(style.convention.saved.iter().copied()),
+            live: Liveness::find(&code, pinned, owed | results),
+            in_use: Liveness::find(&code, pinned, owed),
+            saved,
             has_company: handlers.iter().any(touches_variables)
                 || run.nodes.iter().any(|node| is_task(node.arrival)),
             machine,

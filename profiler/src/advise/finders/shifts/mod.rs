@@ -193,8 +193,9 @@ fn examine(
             pass.exit
         };
         let is_alike = *exit.get_or_insert(onwards) == onwards;
-        (is_alike && pass.spoils & survey.live.before[code.block_at(onwards)?] == 0)
-            .then_some(())?;
+        let block = code.block_at(onwards)?;
+        let needed = survey.in_use.before[block] | (survey.live.before[block] & !pass.spends);
+        (is_alike && pass.spoils & needed == 0).then_some(())?;
         old += times * (pass.cycles + first.cycles()) as f64;
         new += times * f64::from(pass.shift.recipe(&survey.style).instructions);
         all += times;
@@ -236,7 +237,7 @@ fn approach(
     let jumps = matches!(code.last(before).effect.flow, Flow::Jump(_));
     let mut ops = Vec::from_iter(jumps.then_some(block.last()));
     if let (Counter::Register(register), true, 1) = (counter, is_fixed, block.successors.len()) {
-        let (counter, live) = (only(register), &search.survey.live);
+        let (counter, live) = (only(register), &search.survey.in_use);
         let mut earlier = block.ops.clone().rev();
         let last_use =
             earlier.find(|&op| (code.ops[op].reads | code.ops[op].writes) & counter != 0);

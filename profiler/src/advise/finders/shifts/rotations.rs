@@ -59,7 +59,7 @@ fn merges(search: &Search, block: usize, a: &Found, b: &Found) -> Option<Vec<usi
     let mut pending: Vec<_> = both.map(|(&a, &b)| only(a) | only(b)).collect();
     let (mut merges, mut targets) = (Vec::new(), 0);
     for at in search.code.blocks[block].ops.clone() {
-        let (op, live) = (&search.code.ops[at], search.survey.live.after[at]);
+        let (op, live) = (&search.code.ops[at], search.survey.in_use.after[at]);
         let touched = if op.is_wild { !0 } else { op.reads | op.writes };
         if let Some(lane) = pending.iter().position(|&lane| lane & touched != 0) {
             let lane = pending.swap_remove(lane);

@@ -7,6 +7,9 @@ use super::wiring::{self, Counter, Outcome};
 use crate::advise::analysis::Survey;
 use crate::advise::analysis::op::{Set, members, only, set_of};
 
+/// In bits.
+const WIDEST: usize = 64;
+
 /// Where some code starts, and the test for the addresses that belong to it.
 pub type Region<'a> = (usize, &'a dyn Fn(u32) -> bool);
 
@@ -28,6 +31,8 @@ pub struct Pass {
     pub cycles: u64,
     /// What else it changes.
     pub spoils: Set,
+    /// Those of them that end as constants, as a counter does.
+    pub spends: Set,
     pub exit: u32,
 }
 
@@ -64,6 +69,9 @@ impl Routine {
                 shift: Shift::recognise(&Vec::from_iter(outcome.bits(&self.lanes)))?,
                 cycles: outcome.cycles - survey.code.ops[first].cycles(),
                 spoils: outcome.changed & !set_of(self.lanes.iter().copied()),
+                spends: set_of(
+                    members(outcome.changed).filter(|&it| outcome.constant(it).is_some()),
+                ),
                 exit: outcome.exit,
             })
         })
@@ -78,7 +86,7 @@ fn lanes(outcome: &Outcome, general: Set) -> Option<Vec<u8>> {
     let written: Vec<u8> = outcome.order.iter().copied().filter(holds_data).collect();
     let backwards: Vec<u8> = written.iter().rev().copied().collect();
     let numbered: Vec<u8> = members(set_of(written.iter().copied())).collect();
-    let lengths = (1..=written.len()).rev();
+    let lengths = (1..=written.len().min(WIDEST / outcome.width)).rev();
     let mut all = lengths
         .flat_map(|length| [&numbered, &written, &backwards].map(|it| it.windows(length)))
         .flatten();

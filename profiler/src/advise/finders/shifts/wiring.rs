@@ -29,7 +29,8 @@ pub enum Counter {
 
 pub struct Outcome {
     slots: [Bits; SLOTS],
-    width: usize,
+    /// The bits of a register.
+    pub width: usize,
     pub changed: Set,
     /// The registers in the order in which they were first written.
     pub order: Vec<u8>,
