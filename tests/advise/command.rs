@@ -67,6 +67,23 @@ fn the_text_groups_a_lines_advice_and_shows_only_text() {
 }
 
 #[test]
+fn a_short_main_is_not_to_be_inlined() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("main.S");
+    std::fs::write(&path, ".global main\nmain: lsl r24\nret\n").unwrap();
+    let text = sim(&[
+        "advise",
+        path.to_str().unwrap(),
+        "--mcu",
+        AVR,
+        "--toolchain",
+        "builtin",
+    ])
+    .stdout;
+    assert!(text.contains("no advice for these"), "{text}");
+}
+
+#[test]
 fn it_is_judged_as_every_run_is() {
     assert_eq!(
         json(&["advise", &fixture_path("avr_wild_store")], 1)["stop"],

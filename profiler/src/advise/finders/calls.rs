@@ -13,9 +13,7 @@ pub fn find(search: &mut Search) {
     let code = search.code;
     for (index, block) in code.blocks.iter().enumerate() {
         let (at, call) = (block.last(), code.last(index));
-        let callee = code
-            .direct_callee(index)
-            .filter(|_| search.times(at) != 0 && search.is_free(at));
+        let callee = search.replaceable_callee(index);
         let Some((callee, [body @ .., ret])) =
             callee.and_then(|it| Some((it, short_code(search, it)?)))
         else {

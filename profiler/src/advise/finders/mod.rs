@@ -85,6 +85,15 @@ impl<'a> Search<'a> {
         !self.is_claimed[op] && !self.code.is_skipped(op)
     }
 
+    /// The function that a block calls, if that call ran and could be done without.
+    fn replaceable_callee(&self, block: usize) -> Option<usize> {
+        let (call, callee) = (
+            self.code.blocks[block].last(),
+            self.code.direct_callee(block),
+        );
+        callee.filter(|_| callee != self.code.main && self.times(call) != 0 && self.is_free(call))
+    }
+
     /// `None` where a computed jump might prove it wrong.
     fn fact(&self, op: usize) -> Option<&'a Fact> {
         let fact = self.values.facts[op].as_ref();

@@ -48,8 +48,7 @@ pub fn in_calls(search: &mut Search) {
     let (mut routines, mut all) = (FxHashMap::default(), Vec::new());
     for (index, block) in code.blocks.iter().enumerate() {
         let (at, back) = (block.last(), code.last(index).effect.next);
-        let callee = code.direct_callee(index);
-        let Some(callee) = callee.filter(|_| search.times(at) != 0 && search.is_free(at)) else {
+        let Some(callee) = search.replaceable_callee(index) else {
             continue;
         };
         let region: Region = (at, &|address| address != back);
