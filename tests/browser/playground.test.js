@@ -81,6 +81,27 @@ test("a built-in has the command's figures, and an edit changes them", async () 
   assert.match(await text(page, ".cm-line:has(.cm-lintRange-error)"), /sbrc/);
 });
 
+test("advice leads to its lines, follows edits, and saves what it says", async () => {
+  const page = await lab();
+  const shift = "ldi r18, 8\n1: lsl r24\nrol r25\ndec r18\nbrne 1b";
+  const program = (/** @type {string} */ body) => `.global main\nmain: lds r24, 0x100\n${body}\nsts 0x100, r24\nsts 0x101, r25\nret\n`;
+  await replaceSource(page, program(`${shift}\nldi r30, 1`));
+  assert.match(await verdicts(page, "#advice-tab", "#advice"), /:4\s*38 cycles, 6 bytes smaller\. A loop shifts 16 bits left by 8.*:8\s*1 cycle.*Remove `ldi r30/);
+  assert.match(await text(page, "#saving"), /^39 of \d+ cycles/);
+  assert.match(await text(page, "#work"), /arithmetic.*main51/);
+  await page.screenshot({ path: screenshotPath("playground.advice") });
+
+  await page.locator("#advice .link").last().click();
+  await page.keyboard.press("Shift+End");
+  assert.equal(await page.evaluate(() => String(getSelection())), "ldi r30, 1");
+
+  const [before] = await numbers(page);
+  await replaceSource(page, program("mov r25, r24\nclr r24"));
+  await page.waitForSelector("#advice .good");
+  assert.equal((await numbers(page))[0], before - 39);
+  assert.equal(await text(page, "#saving"), "");
+});
+
 test("a mistake is marked in place, and an instruction is explained", async () => {
   const page = await lab();
   await page.screenshot({ path: screenshotPath("playground.lesson") });
@@ -204,8 +225,9 @@ test("a teacher's lesson and source are in the page, as text", async () => {
 for (const [name, viewport] of Object.entries({ projector: PROJECTOR, phone: PHONE })) {
   test(`every tab fits a ${name}`, async () => {
     const page = await lab("builtin/sha512.paper@atmega128", { viewport, colorScheme: "dark" });
-    for (const tab of ["profile", "checks", "step"]) {
+    for (const tab of ["profile", "advice", "checks", "step"]) {
       await page.click(`#${tab}-tab`);
+      if (tab === "advice") await page.waitForSelector("#work tr");
       if (tab === "step") await page.click("#round-on");
       await page.screenshot({ path: screenshotPath(`playground.${name}.${tab}`), fullPage: true });
       assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), viewport.width, tab);

@@ -30,6 +30,15 @@ fn figures(project: &Value) -> Value {
 }
 
 #[test]
+fn advice_is_for_the_code_in_the_editor_even_if_it_never_ends() {
+    let project = source(".global main\nmain: ldi r30, 1\nldi r30, 2\nout 0x18, r30\nrjmp main");
+    let report = value(json!({ "kind": "advise", "project": project }));
+    assert_eq!(report["verdict"], "cycle_limit");
+    assert_eq!(report["advice"][0]["kind"], "dead_result");
+    assert_eq!(report["advice"][0]["location"]["line"], 2);
+}
+
+#[test]
 fn an_edit_of_a_builtin_costs_exactly_its_own_cycles() {
     let options = Options {
         message: Some(b"abc".into()),

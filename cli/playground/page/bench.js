@@ -3,6 +3,7 @@
 /** @import { Verdict } from "./checks.js" */
 /** @import { Simulator } from "./simulator.js" */
 import { byId, make, selectById } from "page/dom.js";
+import { adviceVerdicts, showTotals } from "./advice.js";
 import { plain } from "./checks.js";
 import { Editor } from "./editor.js";
 import { Scoreboard, showProfile } from "./figures.js";
@@ -24,7 +25,7 @@ export class Bench extends EventTarget {
   #remarks = new Map();
   #scoreboard = new Scoreboard();
   #stepper = new Stepper((address, hasMoved) => this.#follow(address, hasMoved));
-  #isStepping = false;
+  #tab = "";
 
   /** @param {Record<"runner" | "checker" | "explainer", Simulator>} simulators */
   constructor(simulators) {
@@ -88,7 +89,8 @@ export class Bench extends EventTarget {
   async run() {
     const { project } = this;
     this.simulators.checker.cancel();
-    for (const id of ["goals", "verdicts"]) this.#list(id, []);
+    for (const id of ["goals", "verdicts", "advice"]) this.#list(id, []);
+    showTotals();
     this.#lines = undefined;
     byId("lab").ariaBusy = "true";
     try {
@@ -102,7 +104,7 @@ export class Bench extends EventTarget {
     byId("editor").classList.toggle("stale", !this.#lines);
     byId("lab").ariaBusy = "false";
     this.dispatchEvent(new Event("figures"));
-    await this.#record();
+    await this.#fillTab();
   }
 
   /** @param {Figures} figures */
@@ -162,19 +164,36 @@ export class Bench extends EventTarget {
     }
   }
 
-  /** A recording takes longer than the figures, so it is made only while it is looked at. @param {boolean} isOn */
-  setStepping(isOn) {
-    this.#isStepping = isOn;
-    this.#stepper.close(isOn ? "Recording…" : "");
-    return this.#record();
+  /** @param {string} tab the one that is shown */
+  setTab(tab) {
+    this.#tab = tab;
+    this.#stepper.close(tab === "step" ? "Recording…" : "");
+    return this.#fillTab();
+  }
+
+  /** A recording and advice take longer than the figures, so each is made only while it is looked at. */
+  async #fillTab() {
+    if (this.#lines && this.#tab === "step") await this.#record();
+    else if (this.#lines && this.#tab === "advice") await this.#advise(this.#lines);
+  }
+
+  /** @param {Lines} lines */
+  async #advise(lines) {
+    byId("advice").replaceChildren(make("li", "note busy", "Looking…"));
+    try {
+      const report = await this.simulators.runner.ask("advise", { project: this.project });
+      this.#list("advice", adviceVerdicts(report, lines));
+      showTotals(report);
+    } catch (error) {
+      if (!(error instanceof Superseded)) this.#fail("advice", error);
+    }
   }
 
   async #record() {
-    if (!this.#isStepping || !this.#lines) return;
     try {
       const { html, errors } = await this.simulators.runner.ask("record", { project: this.project });
       if (!html) this.#stepper.close(errors.map(plain).join(" "));
-      else if (this.#isStepping) await this.#stepper.open(html, this.#breakpoints());
+      else if (this.#tab === "step") await this.#stepper.open(html, this.#breakpoints());
     } catch (error) {
       if (error instanceof Refusal) this.#stepper.close(plain(error.message));
       else if (!(error instanceof Superseded)) throw error;

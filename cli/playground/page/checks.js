@@ -3,7 +3,7 @@
 /** @import { Simulator } from "./simulator.js" */
 import { counted } from "page/dom.js";
 
-/** @typedef {{ mood: "good" | "bad" | "note", text: string, address?: number | null }} Verdict */
+/** @typedef {{ mood: "good" | "bad" | "note" | "hint", text: string, address?: number | null }} Verdict */
 
 const seed = () => crypto.getRandomValues(new Uint32Array(1))[0];
 

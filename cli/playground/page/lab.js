@@ -11,7 +11,7 @@ import { connectSettings, showSettings } from "./settings.js";
 import { Shelf, readFiles } from "./shelf.js";
 import { Simulator, Superseded } from "./simulator.js";
 
-const TABS = ["lesson", "profile", "step", "checks"];
+const TABS = ["lesson", "profile", "advice", "step", "checks"];
 
 const input = (/** @type {string} */ id) => /** @type {HTMLInputElement} */ (byId(id));
 
@@ -78,7 +78,7 @@ class Lab {
       byId(`${tab}-tab`).ariaPressed = String(tab === chosen);
       byId(`${tab}-pane`).hidden = tab !== chosen;
     }
-    this.bench.setStepping(chosen === "step");
+    this.bench.setTab(chosen);
   }
 
   keep() {

@@ -81,6 +81,21 @@ interface Form {
   cores: { reason: string | null }[];
 }
 
+interface Advice {
+  kind: string;
+  address: number;
+  cycles: number;
+  bytes: number;
+  message: string;
+}
+
+interface AdviceReport extends JobReport {
+  total_cycles: number;
+  saved_cycles: number;
+  advice: Advice[];
+  functions: { function: string; cycles: number; arithmetic: number; memory: number; moves: number; control: number }[];
+}
+
 interface Answers {
   catalogue: { builtins: { name: string; summary: string }[]; chips: { architecture: string; names: string[] }[] };
   sources: SourceFile[];
@@ -88,6 +103,7 @@ interface Answers {
   figures: Figures;
   run: RunReport;
   record: { html: string | null; errors: string[] };
+  advise: AdviceReport;
   verify: JobReport & { messages: number; algorithm: string; first_failure: { length: number; message: string; reason: string } | null };
   audit: JobReport & { findings: { severity: string; message: string; address: number; function: string; instruction: string }[] };
   check: { met: boolean; text: string; address: number | null }[];

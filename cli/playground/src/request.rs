@@ -5,7 +5,7 @@ use avrhash_firmware::builtins;
 use avrhash_jobs::audit::AuditOptions;
 use avrhash_jobs::explore::ExploreOptions;
 use avrhash_jobs::verify::VerifyOptions;
-use avrhash_jobs::{Verdict, audit, explain, explore, run, verify};
+use avrhash_jobs::{Verdict, advise, audit, explain, explore, run, verify};
 use avrhash_toolchain::builtin::{self, Diagnostics};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -33,6 +33,9 @@ enum Request {
         project: Project,
     },
     Record {
+        project: Project,
+    },
+    Advise {
         project: Project,
     },
     Verify {
@@ -74,7 +77,11 @@ fn value(request: Request) -> Result<Value> {
             let built = project.build()?;
             json!(run(&built.firmware, &built.options)?)
         }
-        Request::Record { project } => record(project.build()?)?,
+        Request::Record { project } => record(cut_short(project.build()?)?)?,
+        Request::Advise { project } => {
+            let built = cut_short(project.build()?)?;
+            json!(advise(&built.firmware, &built.options, None)?)
+        }
         Request::Verify { project, seed } => {
             let built = on_many_messages(project)?;
             let messages = VerifyOptions {
@@ -116,11 +123,16 @@ fn catalogue() -> Result<Value> {
     Ok(json!({ "builtins": Value::from_iter(images), "chips": Value::from_iter(chips) }))
 }
 
-/// The explorer's page, whose panels the playground takes over.
-fn record(mut built: Built) -> Result<Value> {
+/// With a low limit, if its run does not end.
+fn cut_short(mut built: Built) -> Result<Built> {
     if run(&built.firmware, &built.options)?.verdict == Verdict::CycleLimit {
         built.options.max_cycles = CYCLES_OF_A_RUNAWAY;
     }
+    Ok(built)
+}
+
+/// The explorer's page, whose panels the playground takes over.
+fn record(built: Built) -> Result<Value> {
     let subject = ExploreOptions {
         function: built.function,
         ..ExploreOptions::default()
