@@ -135,6 +135,17 @@ fn a_counter_is_no_result_unless_a_caller_reads_it() {
 }
 
 #[test]
+fn the_zero_register_outlasts_shifts_that_share_code_as_libgccs_do() {
+    let shared = ".global signed, logical | signed: bst r19, 7 | bld r1, 0 | logical: lsr r1 | sbc r0, r0 | \
+                  1: asr r0 | ror r19 | ror r18 | dec r30 | brne 1b | ret";
+    let subject = Subject::new(
+        AVR,
+        &format!("ldi r30, 3 | rcall logical | ldi r30, 4 | rcall logical | ret | {shared}"),
+    );
+    assert_eq!(subject.kinds(), ["shift_call"; 2]);
+}
+
+#[test]
 fn the_runtimes_shift_takes_its_count_from_the_stack() {
     let old = Subject::new(MSP430, "push #19 | call #__ashldi3 | incd sp | ret");
     assert_eq!(old.kinds(), ["shift_call"]);

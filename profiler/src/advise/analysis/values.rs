@@ -21,6 +21,8 @@ use super::state::{Fact, JUNK, State};
 use super::summary::Summary;
 use super::sums::{Sum, Unknown};
 
+const MOST_ENTRIES_APART: usize = 3;
+
 pub struct Values {
     /// By instruction. `None` if no path leads there.
     pub facts: Vec<Option<Fact>>,
@@ -79,9 +81,27 @@ impl Values {
 impl Solver<'_> {
     fn solve(&mut self, unit: &Unit) -> Summary {
         let code = &self.survey.code;
+        // libgcc's 64-bit shifts share code to which one of them passes a bit in the zero register.
+        // Only apart can each be seen to clear it. The facts that stand are those found last.
+        let entries = unit.blocks.iter().filter(|&&it| code.blocks[it].is_entry);
+        let entries: Vec<usize> = entries.copied().collect();
+        let each_keeps_zero = (2..=MOST_ENTRIES_APART).contains(&entries.len())
+            && (entries.iter()).all(|&entry| self.follow(unit, &[entry]).keeps_zero);
+        let mut summary = self.follow(unit, &unit.blocks);
+        summary.keeps_zero |= each_keeps_zero;
+        if unit.is_tangled {
+            summary = self.guess_summary(unit);
+        }
+        summary.looks_up_stack |= self.looks_up_stack(unit);
+        summary
+    }
+
+    /// Follows every path from those of `roots` at which code can be entered.
+    fn follow(&mut self, unit: &Unit, roots: &[usize]) -> Summary {
+        let code = &self.survey.code;
         let is_handler = (unit.blocks.iter()).any(|&block| leaves_interrupt(code.last(block)));
         let mut starts = Starts::default();
-        for &block in &unit.blocks {
+        for &block in roots {
             if let Some(state) = self.first_state(block, is_handler) {
                 starts.begin(block, state);
             }
@@ -96,18 +116,12 @@ impl Solver<'_> {
                 starts.arrive(&mut self.evaluator, (block, next), state);
             }
         }
-        let mut summary = Summary {
+        let harmless = Summary {
             preserved: EVERYTHING,
             keeps_zero: true,
-            looks_up_stack: self.looks_up_stack(unit),
+            looks_up_stack: false,
         };
-        if unit.is_tangled {
-            summary = summary.and(self.guess_summary(unit));
-        } else {
-            summary = returns.into_values().fold(summary, Summary::and);
-        }
-
-        summary
+        returns.into_values().fold(harmless, Summary::and)
     }
 
     fn first_state(&mut self, index: usize, is_handler: bool) -> Option<State> {
