@@ -1,4 +1,22 @@
 //! What each instruction does. Those that work on the stack are in [`stack`](crate::stack).
+//!
+//! Where the guides are silent:
+//!
+//! | Case | Choice | Why |
+//! |---|---|---|
+//! | Bit 0 of SP and PC | Always 0. A byte through `@SP+` moves SP by 2 | |
+//! | PUSH.B | Leaves the high byte alone | As the openMSP430 RTL |
+//! | PUSH SP | Classic: the new SP. MSP430X: the old SP | SLAU049's order of steps; reported of the FR5969 |
+//! | PUSH or CALL with `x(SP)` | Classic: counted from the lowered SP. Otherwise, and with `@SP` or `@SP+`, from the old SP | mspgcc's code, MSPSim and the openMSP430 RTL |
+//! | `@Rn+` with Rn in the destination | The destination sees the increment | Documented for CPUXv2 |
+//! | PC as an operand | A source reads the address after the opcode, a destination that of the next instruction | |
+//! | Arithmetic into SR | The result replaces the flags. Reserved bits read 0 | |
+//! | R3 as a destination | The result is lost and the flags are set. `x(R3)` is address x | |
+//! | DADD | V is cleared. A digit's sum above 9 carries, decimal or not | Undefined |
+//! | V after RRC; after RLAM | Cleared; as after the last addition | SLAU049; undefined |
+//! | SR on entering an interrupt | Cleared, but CPUXv2 and chips with an FLL keep SCG0 | |
+//! | ADDA or SUBA from R2 or R3 | The constant 4 or 2 | Reported of the FR5969, except ADDA from R2, which is taken to match |
+//! | A generated constant with an extension word | Counts as a register, so it can be repeated | |
 
 use avrhash_sim_core::isa::{Control, Domain, Origin, StackChange, Trap};
 

@@ -1,4 +1,12 @@
 //! Finds the chips that a file can be for.
+//!
+//! Each kind of evidence in turn keeps the chips that it favours:
+//!
+//! 1. The memories hold the file's segments and sections.
+//! 2. MSP430X instructions or build attributes, and the address of the watchdog.
+//! 3. The initial SP is the end of a RAM.
+//! 4. The registers that the code and the symbols name, and any chip's name among the strings.
+//! 5. The code starts where a flash does.
 
 use std::collections::BTreeSet;
 use std::ops::Range;

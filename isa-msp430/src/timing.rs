@@ -2,6 +2,11 @@
 //! CPUX and SLAU367P for CPUXv2.
 //!
 //! The guides have no row for the constant generators. They are timed as registers.
+//!
+//! CMP and BIT with PC as their destination take the "to PC" column, since the tables go by mode.
+//! RRUX, SWPBX and SXTX have no row, and are timed as RRAX. For Format I, timing a generated
+//! constant as a register reproduces published counts from IAR's simulator, and a quotation of
+//! erratum CPU4 gives such a PUSH 3 cycles.
 
 use crate::devices::Core;
 use crate::encoding::{Count, Encoded, Operand, Set};

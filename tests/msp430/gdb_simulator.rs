@@ -1,7 +1,16 @@
 //! MSP430X's results against GDB's simulator, which counts no cycles. Debian has only its source.
 //!
 //! Each case is one instruction on random values. What GDB 13 does otherwise than TI's guides is
-//! left out, and `docs/msp430.md` lists it.
+//! left out:
+//!
+//! | Case | GDB 13.1 | Here |
+//! |---|---|---|
+//! | V | In bit 7 of SR. Never set by SUB or SUBA. Follows other rules after RRC, RLAM and DADD | Bit 8 |
+//! | SXT | Clears C, and fills 16 bits of a register | C is "not zero". 20 bits |
+//! | SWPBX.A; DADDX.A | Clears bits 19 to 16; has four digits | Keeps them; five |
+//! | ZC | Affects only RRC | Every operation that takes in the carry |
+//! | A shift, SWPB or SXT of `@Rn+` | Steps the register twice | Once |
+//! | Bits 19 to 16 of a lone operand | From the source's field, where GNU as puts them | From the destination's, as objdump reads them |
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! The evidence that MSP430 and MSP430X are exact. `docs/msp430.md` is its map.
+//! The evidence that MSP430 and MSP430X are exact. `docs/exactness.md` is its map.
 
 mod adc;
 mod addressing;

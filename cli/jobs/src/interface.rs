@@ -5,7 +5,7 @@ use avrhash_harness::{Algorithm, EntryPoint, Interface, NamedBuffer, Parameter, 
 use avrhash_profiler::Function;
 use avrhash_sim_core::{Program, SymbolKind, nearest_names};
 
-/// They add to the firmware's descriptor, or override it. `docs/verify.md` describes each.
+/// They add to the firmware's descriptor, or override it. `docs/verify.md` is the guide.
 ///
 /// A function is `NAME` or `NAME:ARGUMENTS`, and a buffer `SYMBOL[+OFFSET]` or an address.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

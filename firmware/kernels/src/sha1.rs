@@ -1,4 +1,8 @@
 //! SHA-1's compression function for AVR, fully unrolled (FIPS 180-4, section 6.1.2).
+//!
+//! The schedule runs first, in an order that loads 67 words where counting upwards loads 109. `MUL`
+//! gives a ⋘ 5, and one more bit a ⋘ 30, so the next round's f can be made early, in the registers
+//! of a.
 
 use std::array;
 use std::cmp::Reverse;

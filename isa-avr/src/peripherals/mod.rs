@@ -1,5 +1,20 @@
 //! Data space outside the RAM: the I/O registers, the peripherals behind them, and any other
 //! memory that is mapped there.
+//!
+//! Where the documents are silent or conflict, beyond the cases in `docs/avr.md`:
+//!
+//! | Question | Choice |
+//! |---|---|
+//! | When SPI's flag rises, and how long I²C's start and stop take | After 8 clocks; one clock each |
+//! | The periods of the ATmega128's watchdog depend on the voltage | Those at 5 V |
+//! | An EEPROM write on the ATmega163 takes 2,048 cycles of an oscillator that firmware must calibrate | Calibrated, to 1 MHz |
+//! | Whether a timer "at TOP" (TCB, and the XMEGA's) or "at BOTTOM" (single slope) raises its flag on reaching or on leaving it | As the count goes from TOP to 0, like TCA's normal mode |
+//! | The phase of a prescaler when its timer starts | TCA's and TCB's start with the timer. The XMEGA's is shared, and runs from reset |
+//! | Early AVRxt data sheets have entry clear TXCIF, and ignore LVL0PRI without round robin | As the later ones: TXCIF stays, and LVL0PRI always counts |
+//! | Some AVRxt data sheets describe a second transmit buffer | One, as on the other cores |
+//! | How a fractional divisor spreads over the bits of a frame | Frames in a row have the exact mean length. An AVRxt's BAUD below 64 counts as 64 |
+//! | How long INTn, input capture and the newer ports' flags take to follow a pin | The 3 cycles of a pin change |
+//! | When a transmitter starts, within a period of its baud clock | At once |
 
 mod assembly;
 mod classic;

@@ -1,5 +1,21 @@
 //! Everything on the bus besides the main RAM and flash. An access takes effect as its
 //! instruction ends.
+//!
+//! # Sources
+//!
+//! | Fact | Checked against |
+//! |---|---|
+//! | USART's modulation | SLAU049, chapter 13 |
+//! | USCI's modulation | SLAU144J, tables 15-2 and 15-3 and section 15.3.11. That UCBRFx is ignored with a divisor of 1: a third party's copy of SLAU208 |
+//! | eUSCI's modulation | SLAU367P, section 30.3.11. The start bit takes the top bit of UCBRSx: only that order makes the settings of table 30-4 the best ones |
+//! | The timers' modes, changes of period, and COV | SLAU049, chapter 11; SLAU367P, chapter 25. The restart after a period of 0: a third party's notes from a guide |
+//! | SUMEXT, MPYC and operands of 8 and 24 bits | SLAU049, section 7.2.2; SLAU367P, sections 5.2.2.1 to 5.2.5 |
+//! | The F1611's flash controller | SLAU049, table 5-1. ACCVIFG: the 4xx family's guide |
+//! | The F5529's flash controller | TI's header and `flashctl.c` of its driver library. The banks: a third party's copy of the data sheet's table. FCTL3 after a reset: a report on TI's forum |
+//! | Memories, registers and vectors | TI's device list and headers, from which `isa-msp430/devices/generate.py` makes the tables |
+//! | The bits of the clock systems, serial ports and ADCs | TI's headers |
+//!
+//! `docs/msp430.md` lists what could not be checked.
 
 mod adc;
 mod clocks;

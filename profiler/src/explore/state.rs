@@ -3,7 +3,10 @@
 use avrhash_sim_core::{Machine, Program};
 use serde::{Deserialize, Serialize};
 
-/// Where firmware keeps an algorithm's state. `docs/explore.md` describes the fields.
+/// Where firmware keeps an algorithm's state: `[image.state]` in an image's manifest.
+///
+/// The words are little-endian. `round` has a label at the start of each round, and `done` one
+/// after the last. `firmware/hashes/sha512/atmega128.toml` has an example.
 #[derive(Debug, Clone, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct StateLayout {

@@ -2,6 +2,18 @@
 //!
 //! Both variants define the three functions that `groestl256.c` calls, each of which adds a
 //! permutation's result to the chaining value.
+//!
+//! The S-box and the doubles are page-aligned in SRAM. A byte loaded into the low half of a pointer
+//! is then an address, and the result of one look-up can land in the pointer for the next.
+//!
+//! | | `fast` | `balanced` |
+//! |---|---|---|
+//! | Code | First and last round unrolled, around a loop of two rounds | A loop of one round each for P and Q |
+//! | State in memory | Fixed addresses, which leaves all three pointers to the tables | Through Y; one XOR turns it from the state read to the state written |
+//! | Bytes kept in registers | 17 | 15 |
+//! | Q's complement | Folded into a second S-box | 0xff / 4 is added to x, which complements the whole column |
+//! | h ⊕ m and feed-forward | Inside the first and last round | Separate passes |
+//! | Output transformation | Its last round computes only the digest's four columns | A whole P |
 
 mod balanced;
 mod fast;

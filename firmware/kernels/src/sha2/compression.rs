@@ -2,6 +2,9 @@
 //!
 //! Every value gets registers of its own, so renaming the working variables is free. What is
 //! left to choose is the order of the work, which decides how much the allocator must reload.
+//!
+//! The schedule runs first. Rounds go in pairs, because consecutive Ch share two operands, and so
+//! do consecutive Maj.
 
 use std::array;
 

@@ -1,4 +1,8 @@
 //! Timer_A and Timer_B. The output units drive no pins.
+//!
+//! Where the guides are silent: a count above a new period goes to 0 next and sets TAIFG, or in
+//! up/down mode turns round. While the period is 0 the count stands still, and a new period starts
+//! it from 0.
 
 mod capture;
 mod counter;

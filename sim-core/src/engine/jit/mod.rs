@@ -6,6 +6,25 @@
 //!
 //! Compiled code never reports anything itself. At whatever it cannot do, it writes out the exact
 //! state before that instruction, and the block engine carries on from there.
+//!
+//! | Step | File | Result |
+//! |---|---|---|
+//! | Record | `record.rs`, `term.rs` | A graph of values, and the loads, stores and exits in order |
+//! | Simplify | `simplify.rs` | Constants are folded and needless masks go. A pointer that moves a byte at a time becomes a base and an offset |
+//! | Rotate | `rotations.rs` | Shifts, swaps, sums and products that rotate a byte or a word become one rotation |
+//! | Chain | `chains.rs` | Sums and left shifts of several bytes go through the host's carry flag |
+//! | Bound | `bounds.rs` | All the accesses from one base share one bounds check |
+//! | Schedule | `schedule.rs`, `deferred.rs` | A flag is computed only on the way out of the block. If the next block overwrites it, it is computed only should that block give up first |
+//! | Emit | `emit.rs`, `allocate.rs`, `exits.rs`, `services.rs`, `encoding.rs` | x86-64 code, with dynasmrt for its labels. Within a block, values stay in ten host registers |
+//! | Run | `native.rs` | The only unsafe code |
+//!
+//! An access is compiled for the memory that it reaches when the block is compiled. If its bounds
+//! check fails, the code writes out the exact state before that instruction and the block engine
+//! carries on. After four such failures the block is compiled again, with code that tries RAM,
+//! flash and the AVR's registers in turn.
+//!
+//! Compiled code finds the next block beside its profile counter, so it is never
+//! patched. Memory is writable while code is copied in, and executable afterwards, never both.
 
 mod actions;
 mod allocate;

@@ -1,5 +1,13 @@
 //! The accesses of single bytes that need no bus. See [`Peripherals::read_quietly`].
 //!
+//! | Chips | Quiet reads | Quiet writes |
+//! |---|---|---|
+//! | AVR | Registers that only the firmware changes, such as `PORTB` | Ports whose pins no interrupt or capture input watches, and registers such as `GPIOR0` |
+//! | MSP430 | The multiplier | The multiplier |
+//!
+//! The instruction must hold the address itself. After four accesses that turn out not to be quiet,
+//! the block is compiled again with the full call.
+//!
 //! [`Peripherals::read_quietly`]: crate::isa::Peripherals::read_quietly
 
 use super::wiring::Wire;

@@ -1,7 +1,7 @@
 //! Hashes built from block ciphers, after Balasch et al. (CARDIS 2012).
 //!
 //! That paper leaves details open, so the definitions are partly ours:
-//! `docs/firmware/attiny45-ciphers.md` says which parts.
+//! `docs/firmware/attiny45.md` says which parts.
 
 mod aes256;
 mod constructions;
