@@ -1,4 +1,4 @@
-//! Runs the commands of the lessons and of the README, and checks the output that they show.
+//! Runs the commands of the lessons, and checks the output that they show.
 
 use std::fs;
 use std::path::Path;
@@ -62,7 +62,7 @@ impl Example<'_> {
     }
 }
 
-fn copy_files(from: &str, to: &Path) {
+pub fn copy_files(from: &str, to: &Path) {
     for entry in fs::read_dir(repository(from)).unwrap().map(Result::unwrap) {
         if entry.path().is_file() {
             fs::copy(entry.path(), to.join(entry.file_name())).unwrap();
@@ -86,15 +86,4 @@ fn each_lesson_shows_true_output() {
         }
     }
     assert!(checked >= 8);
-}
-
-#[test]
-#[cfg(unix)]
-fn the_readme_shows_true_output() {
-    let readme = fs::read_to_string(repository("README.md")).unwrap();
-    let (examples, folder) = (examples(&readme), tempfile::tempdir().unwrap());
-    assert!(!examples.is_empty());
-    examples
-        .iter()
-        .for_each(|example| example.check(folder.path()));
 }

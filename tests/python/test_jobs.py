@@ -1,6 +1,7 @@
 """The module's reports are the command's."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -108,6 +109,12 @@ except KeyboardInterrupt:
         child.send_signal(signal.SIGINT)
         assert child.wait() == 7
         deadline.cancel()
+
+
+def test_the_manuals_examples_run():
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8"), re.DOTALL)
+    assert blocks
+    subprocess.run([sys.executable, "-c", "\n".join(blocks)], check=True)
 
 
 def test_the_notebook_runs():
