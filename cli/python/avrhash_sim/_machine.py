@@ -5,7 +5,7 @@ from typing import NamedTuple, Unpack
 
 from . import _native
 from ._options import Firmware, Options, plain
-from ._report import Report, parse
+from ._report import Report, parse, parse_reports
 
 
 class Number(NamedTuple):
@@ -40,12 +40,17 @@ Argument = int | Number | bytes | bytearray | str
 """An integer, a buffer that is passed by pointer, or the name of a variable to point to."""
 
 
-def _passed(argument: Argument) -> Number | str | bytes:
+def _passed(argument: Argument, outputs: list[memoryview]) -> Number | str | bytes | bytearray:
+    """As the native half takes it. A buffer that can be written joins `outputs`."""
+    if isinstance(argument, (bytes, str, Number)):
+        return argument
     if isinstance(argument, int):
         return _number(2, argument)
-    if isinstance(argument, Number | str):
-        return argument
-    return memoryview(argument).tobytes()
+    view = memoryview(argument)
+    if view.readonly:
+        return view.tobytes()
+    outputs.append(view)
+    return bytearray(view)
 
 
 class Registers(Mapping[str, int]):
@@ -89,14 +94,12 @@ class Machine:
 
         All buffers are read before the first call, so one cannot carry a result to the next.
         """
-        calls = list(calls)
-        text, results = self._machine.sweep(function, [[_passed(one) for one in call] for call in calls])
-        for call, buffers in zip(calls, results, strict=False):
-            given = (one for one in call if not isinstance(one, int | Number | str))
-            for buffer, result in zip(given, buffers, strict=True):
-                if not (view := memoryview(buffer)).readonly and result:
-                    view.cast("B")[:] = result
-        return [Report(report) for report in parse(text)]
+        outputs: list[memoryview] = []
+        text, results = self._machine.sweep(function, [[_passed(one, outputs) for one in call] for call in calls])
+        for view, result in zip(outputs, results, strict=False):
+            if result:
+                view.cast("B")[:] = result
+        return parse_reports(text)
 
     def run(self, until: str | None = None) -> Report:
         """Run on, to the end or to a function, label or address."""

@@ -60,6 +60,11 @@ class Report(_WithFile, Record):
         return self._picture() or _html(self)
 
 
+def parse_reports(text: str) -> list[Report]:
+    """A JSON array of reports. Each is made once, since a sweep has very many."""
+    return list(json.loads(text, object_hook=lambda fields: (Report if "verdict" in fields else Record)(fields)))
+
+
 class Table(_WithFile, list[Record]):
     """The rows of a command whose JSON is an array, with its verdict."""
 

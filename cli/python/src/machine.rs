@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use avrhash_jobs::live::{Argument, LiveMachine, State};
 use avrhash_jobs::{Error, Verdict};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyByteArray, PyDict, PyString, PyTuple};
 
 use crate::keywords::{Keywords, firmware};
 use crate::signals::Signals;
@@ -20,22 +20,24 @@ pub struct Machine {
 #[pyclass(frozen)]
 pub struct Snapshot(State);
 
-/// An [`Argument`], as the Python half spells it.
-#[derive(FromPyObject)]
-enum Given {
-    Number(u8, u64),
-    Variable(String),
-    Buffer(Vec<u8>),
+/// As the Python half spells it. A derived conversion would build an exception for each variant
+/// that it tries, which takes as long as a short call.
+fn argument(given: &Bound<PyAny>) -> PyResult<Argument> {
+    Ok(if given.is_instance_of::<PyString>() {
+        Argument::Variable(given.extract()?)
+    } else if given.is_instance_of::<PyTuple>() {
+        let (bytes, value) = given.extract()?;
+        Argument::Number(bytes, value)
+    } else {
+        Argument::Buffer(given.extract()?)
+    })
 }
 
-impl From<Given> for Argument {
-    fn from(given: Given) -> Self {
-        match given {
-            Given::Number(bytes, value) => Self::Number(bytes, value),
-            Given::Variable(name) => Self::Variable(name),
-            Given::Buffer(bytes) => Self::Buffer(bytes),
-        }
-    }
+/// The arguments of a call, and which of them are to be read back.
+fn call(given: &[Bound<PyAny>]) -> PyResult<(Vec<Argument>, Vec<usize>)> {
+    let outputs = (0..given.len()).filter(|&at| given[at].is_instance_of::<PyByteArray>());
+    let arguments = given.iter().map(argument).collect::<PyResult<_>>()?;
+    Ok((arguments, outputs.collect()))
 }
 
 impl Machine {
@@ -66,25 +68,26 @@ impl Machine {
         Ok(Self { live, signals })
     }
 
-    /// The reports as one JSON array, and each call's buffers afterwards. It ends at a call that
-    /// does not pass.
+    /// The reports as one JSON array, and what was left in each buffer that came as a `bytearray`.
+    /// It ends at a call that does not pass.
     fn sweep(
         &self,
         py: Python,
         name: &str,
-        calls: Vec<Vec<Given>>,
-    ) -> PyResult<(String, Vec<Vec<Vec<u8>>>)> {
+        calls: Vec<Vec<Bound<PyAny>>>,
+    ) -> PyResult<(String, Vec<Vec<u8>>)> {
+        let calls = calls.into_iter().map(|given| call(&given));
+        let calls = calls.collect::<PyResult<Vec<_>>>()?;
         let (reports, buffers) = self.with(py, |live| {
-            let (function, mut reports, mut buffers) =
-                (live.function(name)?, Vec::new(), Vec::new());
-            for arguments in calls {
-                let mut arguments: Vec<_> = arguments.into_iter().map(Argument::from).collect();
+            let function = live.function(name)?;
+            let (mut reports, mut buffers) = (Vec::with_capacity(calls.len()), Vec::new());
+            for (mut arguments, outputs) in calls {
                 let report = live.call(function, &mut arguments)?;
-                let left = arguments.into_iter().filter_map(|argument| match argument {
-                    Argument::Buffer(bytes) => Some(bytes),
-                    _ => None,
-                });
-                buffers.push(left.collect());
+                for at in outputs {
+                    if let Argument::Buffer(bytes) = &mut arguments[at] {
+                        buffers.push(std::mem::take(bytes));
+                    }
+                }
                 let verdict = report.verdict;
                 reports.push(report);
                 if verdict != Verdict::Passed {
