@@ -1,7 +1,13 @@
-//! `include_dir!` cannot tell Cargo which folders it embeds.
+//! Finds the lessons, and tells Cargo which folders `include_dir!` embeds.
 
 fn main() {
-    for folder in ["starters", "../../docs/lessons"] {
+    // `lessons` is a link that `cargo package` follows. Git on Windows checks it out as a file.
+    let lessons = match std::path::Path::new("lessons").is_dir() {
+        true => "lessons",
+        false => "../../docs/lessons",
+    };
+    println!("cargo::rustc-env=LESSONS={lessons}");
+    for folder in ["starters", lessons] {
         println!("cargo::rerun-if-changed={folder}");
     }
 }

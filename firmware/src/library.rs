@@ -10,10 +10,6 @@ use crate::{CatalogueError, Names, SourceFile};
 
 static SKELETON: Dir = include_dir!("$CARGO_MANIFEST_DIR/library");
 const MANIFEST: &str = include_str!("../library.toml");
-const LICENCES: [(&str, &str); 2] = [
-    ("LICENSE-APACHE", include_str!("../../LICENSE-APACHE")),
-    ("LICENSE-MIT", include_str!("../../LICENSE-MIT")),
-];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -51,7 +47,6 @@ pub fn library() -> Result<Vec<SourceFile>, CatalogueError> {
         file.name.insert_str(0, "src/");
     }
     add_folder(&mut files, &SKELETON);
-    files.extend(LICENCES.map(|(name, text)| SourceFile::new(name, text)));
     files.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(files)
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::{Exercise, File};
 
-static LESSONS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../docs/lessons");
+static LESSONS: Dir = include_dir!("$CARGO_MANIFEST_DIR/$LESSONS");
 
 /// A lesson, with all its files.
 #[derive(Debug, Clone, Serialize)]

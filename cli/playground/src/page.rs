@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use avrhash_jobs::{Firmware, Options, run};
+use avrhash_profiler::Page;
 use avrhash_toolchain::builtin;
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD as BASE64;
@@ -18,11 +19,7 @@ use crate::{File, Lesson, Project};
 static STARTERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/starters");
 
 const TEMPLATE: &str = include_str!("../page/index.html");
-const STYLES: [&str; 3] = [
-    include_str!("../../../profiler/page/layout.css"),
-    include_str!("../../../profiler/page/panels.css"),
-    include_str!("../page/lab.css"),
-];
+const STYLE: &str = include_str!("../page/lab.css");
 const SCRIPT: &str = include_str!("../dist/lab.js");
 const WORKER: &str = include_str!("../dist/worker.js");
 const MODULE: &[u8] = include_bytes!("../dist/simulator.wasm.gz");
@@ -38,7 +35,7 @@ pub fn page(project: Option<&Project>, lessons: &[Lesson]) -> String {
     });
     let script = format!("data:text/javascript;base64,{}", BASE64.encode(SCRIPT));
     // With no `<` in it, the user's text cannot end its element. It goes in last.
-    (TEMPLATE.replacen("/*STYLE*/", &STYLES.concat(), 1))
+    (TEMPLATE.replacen("/*STYLE*/", &(Page::style() + STYLE), 1))
         .replacen("/*SCRIPT*/", &script, 1)
         .replacen("/*DATA*/", &data.to_string().replace('<', "\\u003c"), 1)
 }

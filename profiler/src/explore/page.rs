@@ -41,6 +41,13 @@ pub struct Page {
     pub sources: Vec<String>,
 }
 
+impl Page {
+    /// Its style sheet, for other pages that show the same panels.
+    pub fn style() -> String {
+        STYLES.iter().map(|(_, text)| *text).collect()
+    }
+}
+
 impl Recording {
     /// The page, cut short if it would be larger than `most_bytes`. `machine` is the one that
     /// was recorded, and `ending` says why it stopped if it did not return. `None` if no step
@@ -101,9 +108,8 @@ impl Recording {
             "steps": cut.steps, "is_cut": is_cut, "lengths": cut.lengths,
             "facts": facts, "tape": tape,
         });
-        let style: String = STYLES.iter().map(|(_, text)| *text).collect();
         // Whatever came from the firmware is in base64 by now, so none of it can be markup.
-        let html = (TEMPLATE.replacen("/*STYLE*/", &style, 1))
+        let html = (TEMPLATE.replacen("/*STYLE*/", &Page::style(), 1))
             .replacen("/*MODULES*/", &import_map(), 1)
             .replacen("/*DATA*/", &data.to_string(), 1);
         Page {
