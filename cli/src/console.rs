@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use avrhash_jobs::{Input, files};
+use encoding_rs::{Decoder, UTF_8};
 
 use crate::monitor::{clear_progress, was_interrupted};
 
@@ -70,15 +71,38 @@ impl Read for StandardInput {
 }
 
 /// The firmware's output on standard output, less whatever could steer a terminal.
-#[derive(Default)]
 pub struct Echo {
     /// UTF-8 spells a second set of control characters as 0xc2 and a byte below 0xa0.
     holds_c2: bool,
+    /// For a terminal, because Windows' refuses whatever is not UTF-8.
+    decoder: Option<Decoder>,
+}
+
+impl Default for Echo {
+    fn default() -> Self {
+        let is_terminal = io::stdout().is_terminal();
+        Self {
+            holds_c2: false,
+            decoder: is_terminal.then(|| UTF_8.new_decoder_without_bom_handling()),
+        }
+    }
+}
+
+impl Echo {
+    /// Takes one character at most.
+    fn show(&mut self, bytes: &[u8]) -> io::Result<()> {
+        let Some(decoder) = &mut self.decoder else {
+            return io::stdout().write_all(bytes);
+        };
+        let mut text = [0; 16];
+        let (_, _, length, _) = decoder.decode_to_utf8(bytes, &mut text, false);
+        io::stdout().write_all(&text[..length])
+    }
 }
 
 impl Write for Echo {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if !has_printed() && io::stdout().is_terminal() {
+        if !has_printed() && self.decoder.is_some() {
             clear_progress();
         }
         for &byte in bytes {
@@ -89,7 +113,7 @@ impl Write for Echo {
                 _ => &[byte],
             };
             LAST_SHOWN.store(byte, Ordering::Relaxed);
-            notice_closing(io::stdout().write_all(shown))?;
+            notice_closing(self.show(shown))?;
         }
         Ok(bytes.len())
     }

@@ -6,6 +6,7 @@ mod commands;
 mod console;
 mod monitor;
 mod output;
+mod shell;
 mod table;
 mod terminal;
 

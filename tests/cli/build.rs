@@ -30,6 +30,7 @@ const MAIN: (&str, &str) = (
 );
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_missing_compiler_gets_the_command_that_installs_it() {
     let project = Project::new(&[MAIN]);
     for (mcu, fix) in [

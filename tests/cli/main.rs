@@ -19,8 +19,10 @@ mod export;
 mod gdb;
 mod help;
 mod keyed;
+#[cfg(unix)]
 mod lessons;
 mod library;
+mod other_systems;
 mod outputs;
 mod profile;
 mod released;

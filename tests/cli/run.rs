@@ -1,6 +1,6 @@
 //! `run`, and the options that every command shares with it.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::process::Stdio;
 
 use avrhash_tests::fixture_path;
@@ -208,6 +208,8 @@ fn a_closed_pipe_ends_quietly_with_the_usual_status() {
 #[test]
 #[cfg(unix)]
 fn a_long_run_shows_progress_and_reports_at_ctrl_c() {
+    use std::io::{BufRead, BufReader};
+
     let mut endless = command(&[
         "run",
         &fixture_path("avr_endless"),

@@ -42,6 +42,15 @@ fn every_format_puts_a_call_on_its_line() {
 }
 
 #[test]
+fn a_path_that_was_recorded_on_windows_is_followed() {
+    let profile = Profile::of(&run(&fixture("shifts_dwarf4")));
+    let mut location = row(&profile, View::Line, "shifts.c:33").location.unwrap();
+    location.file = r"fixtures\profiler\shifts.c".into();
+    let source = SourceText::on_disk(repository("tests")).line(&location);
+    assert_eq!(source.as_deref(), Some("    compress(state, 64);"));
+}
+
+#[test]
 fn assembly_has_lines_too() {
     for isa in &ISAS {
         let profile = Profile::of(&call(&isa.fixture("regions"), "labelled", 0));

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use avrhash_profiler::is_source_name;
 use avrhash_toolchain::Build;
+use same_file::Handle;
 
 use crate::diff::Side;
 use crate::firmware::{FILE_OR_BUILTIN, find_builtin};
@@ -121,12 +122,10 @@ pub fn check_destination(
         return refuse(format!("the folder {} does not exist", folder.display()));
     }
     let file = fs::canonicalize(path).ok().filter(|file| file.is_file());
+    let destination = identity(path);
     for input in inputs {
-        let input = match input.as_ref() {
-            input if is_standard_stream(input) => Path::new("/dev/stdin"),
-            input => input,
-        };
-        if file.is_some() && fs::canonicalize(input).ok() == file {
+        let input = input.as_ref();
+        if destination.is_some() && identity(input) == destination {
             let input = input.display();
             return refuse(format!(
                 "that would overwrite the input {input}; choose another name"
@@ -137,6 +136,14 @@ pub fn check_destination(
         return refuse("that is the name of a source or header; choose another".into());
     }
     Ok(())
+}
+
+/// What is the same under all of a file's names. Opening a pipe could block, so it has none.
+fn identity(path: &Path) -> Option<Handle> {
+    match is_standard_stream(path) {
+        true => Handle::stdin().ok(),
+        false => path.is_file().then(|| Handle::from_path(path).ok())?,
+    }
 }
 
 /// Writes a file whole or not at all.
@@ -152,7 +159,10 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     // Write through a symbolic link, not over it.
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let folder = path.parent().unwrap_or(&path);
+    let Some(folder) = path.parent() else {
+        // One of Windows' devices, such as NUL.
+        return fs::write(path, bytes);
+    };
     let create = |name: &Path| File::create_new(name);
     let mut file = tempfile::Builder::new()
         .make_in(folder, create)

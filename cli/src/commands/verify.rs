@@ -117,10 +117,7 @@ impl Verify {
         if !failure.squeeze_cuts.is_empty() {
             words.extend(["--squeeze-cuts".into(), list(&failure.squeeze_cuts, ",")]);
         }
-        let words = words
-            .iter()
-            .map(|word| shlex::try_quote(word).unwrap_or_default());
-        words.collect::<Vec<_>>().join(" ")
+        crate::shell::command_line(&words)
     }
 
     fn text(&self, report: &Report<verify::Verify>) -> String {

@@ -7,7 +7,7 @@ use std::io;
 #[non_exhaustive]
 pub enum BuildError {
     /// A tool is not on the `PATH`.
-    #[error("{tool} is not installed; on Debian or Ubuntu, run: sudo apt install {packages}")]
+    #[error("{tool} is not installed; {}", how_to_install(.tool, .packages))]
     #[non_exhaustive]
     MissingTool {
         /// Its command.
@@ -38,6 +38,12 @@ pub enum BuildError {
         /// What avr-gcc printed.
         messages: String,
     },
+    /// clang was built without MSP430, as Apple's is.
+    #[error(
+        "this clang cannot compile for MSP430; {}",
+        how_to_install("clang", "clang lld")
+    )]
+    NoMsp430Backend,
     /// Our MSP430 runtime does not know this chip's memory.
     #[error("there is no linker script for the {0}; the list of devices names the chips")]
     NoLinkerScript(String),
@@ -56,4 +62,15 @@ pub enum BuildError {
     /// The scratch folder could not be used.
     #[error("cannot build in a temporary folder: {0}")]
     Io(#[from] io::Error),
+}
+
+fn how_to_install(tool: &str, packages: &str) -> String {
+    let advice = match (std::env::consts::OS, tool) {
+        ("macos", "avr-gcc") => "run: brew tap osx-cross/avr && brew install avr-gcc",
+        ("macos", _) => "run `brew install llvm lld`, and put their bin folders first on the PATH",
+        ("windows", "avr-gcc") => "put the bin folder of Microchip's or Arduino's on the PATH",
+        ("windows", _) => "put the bin folder of an LLVM that has the MSP430 target on the PATH",
+        _ => return format!("on Debian or Ubuntu, run: sudo apt install {packages}"),
+    };
+    advice.into()
 }

@@ -89,11 +89,11 @@ impl Build {
         }
         let is_assembly = build.sources.iter().all(|it| builtin::is_assembly(it));
         match system::build(&build) {
-            Err(BuildError::MissingTool { .. } | BuildError::UnknownChip { .. })
-                if is_assembly && self.toolchain.is_none() =>
-            {
-                builtin::build(&build)
-            }
+            Err(
+                BuildError::MissingTool { .. }
+                | BuildError::UnknownChip { .. }
+                | BuildError::NoMsp430Backend,
+            ) if is_assembly && self.toolchain.is_none() => builtin::build(&build),
             built => built,
         }
     }

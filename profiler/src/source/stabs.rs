@@ -68,7 +68,9 @@ impl Reader<'_> {
             N_SO => {
                 self.close(None);
                 match self.string(name)? {
-                    folder if folder.is_empty() || folder.ends_with('/') => self.folder = folder,
+                    folder if folder.is_empty() || folder.ends_with(['/', '\\']) => {
+                        self.folder = folder
+                    }
                     file => self.enter_file(&file),
                 }
             }

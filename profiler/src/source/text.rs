@@ -75,12 +75,14 @@ impl SourceText {
 
     fn find(&mut self, location: &Location) -> Option<Vec<u8>> {
         let folder = self.folder.as_ref()?;
-        let path = Path::new(&*location.file);
-        let places = [
-            folder.join(path),
-            path.into(),
-            folder.join(location.file_name()),
-        ];
+        // The compiler may have run on Windows.
+        let file = location.file.replace('\\', "/");
+        let mut places = Vec::new();
+        // There, merely looking at `//host/share` would offer that host the user's credentials.
+        if !(cfg!(windows) && file.starts_with('/')) {
+            places.extend([folder.join(&file), file.into()]);
+        }
+        places.push(folder.join(location.file_name()));
         let limit = LARGEST_FILE.min(MOST_BYTES.saturating_sub(self.bytes_read));
         let text = places.iter().find_map(|path| read_plain(path, limit))?;
         self.bytes_read += text.len() as u64;

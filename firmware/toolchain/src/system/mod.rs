@@ -172,8 +172,11 @@ impl Job<'_> {
                 messages: error.to_string(),
             },
         })?;
-        let scratch = format!("{}{}", self.scratch.display(), std::path::MAIN_SEPARATOR);
-        let messages = String::from_utf8_lossy(&output.stderr).replace(&scratch, "");
+        // On Windows the tools end lines with CR LF, and use both separators.
+        let mut messages = String::from_utf8_lossy(&output.stderr).replace("\r\n", "\n");
+        for separator in ['/', '\\'] {
+            messages = messages.replace(&format!("{}{separator}", self.scratch.display()), "");
+        }
         if !output.status.success() {
             let explained = self.tools.explain(self, &messages);
             return Err(explained.unwrap_or(BuildError::Failed { tool, messages }));

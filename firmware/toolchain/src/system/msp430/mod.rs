@@ -82,4 +82,16 @@ impl Tools for Clang {
         arguments.extend(words.map(Into::into));
         ("ld.lld", arguments)
     }
+
+    /// The words are those of the compiler, of its assembler, and of the stand-in that macOS has
+    /// for clang until Xcode's tools are installed.
+    fn explain(&self, _: &Job, messages: &str) -> Option<BuildError> {
+        let signs = [
+            "No available targets are compatible with triple",
+            "unknown target triple 'msp430",
+            "xcode-select: ",
+        ];
+        let lacks_backend = signs.iter().any(|words| messages.contains(words));
+        lacks_backend.then_some(BuildError::NoMsp430Backend)
+    }
 }
