@@ -136,7 +136,10 @@ impl Cases {
                 let undefined = if kind == 2 { OVERFLOW } else { 0 };
                 (rotate(kind, wide, count, 5), undefined)
             }
-            12 => (self.pick(&[pushm, popm])(wide, count.min(2), 6), 0),
+            12 => (
+                self.pick(&[pushm as fn(_, _, _) -> _, popm])(wide, count.min(2), 6),
+                0,
+            ),
             13 => {
                 let (operation, value) = (self.pick(&[MOV, CMP, ADD, SUB]), self.value());
                 let from = self.pick(&[R(6), Imm(value)]);
