@@ -71,7 +71,6 @@ pub fn copy_files(from: &str, to: &Path) {
 }
 
 #[test]
-#[cfg(unix)]
 fn each_lesson_shows_true_output() {
     let folder = tempfile::tempdir().unwrap();
     copy_files("docs/lessons", folder.path());
