@@ -23,6 +23,11 @@ pub struct Avr {
     pub(crate) spared_bits: [u8; 32],
 }
 
+/// The CPU of the chip with this name, for a tool that runs instructions in a domain of its own.
+pub fn instruction_set(mcu: &str) -> Option<impl Isa + use<>> {
+    crate::devices::find(mcu).map(|facts| Avr::new(Model::new(facts)))
+}
+
 impl Avr {
     pub fn new(model: Model) -> Self {
         let first_port = model.core.first_port();

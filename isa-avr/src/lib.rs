@@ -44,6 +44,8 @@ mod timing;
 use avrhash_sim_core::Architecture;
 
 #[doc(hidden)]
+pub use cpu::instruction_set;
+#[doc(hidden)]
 pub use devices::TABLES;
 
 /// The AVR chips, for [`Program::load`](avrhash_sim_core::Program::load).

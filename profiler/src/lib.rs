@@ -52,7 +52,7 @@ pub use names::{Function, UnknownFunction, function_name};
 pub use profile::Profile;
 pub use regions::{Region, RegionKind, RegionMap};
 pub use saved::{SavedProfile, SavedProfileError};
-pub use source::{InlinedCall, Location, SourceMap, SourceText, is_source_name};
+pub use source::{Declarations, InlinedCall, Location, SourceMap, SourceText, is_source_name};
 pub use stacks::{StackRow, describe_overflow, overflowed_variable, stack_rows};
 pub use views::{Row, View};
 pub use waits::Waits;

@@ -30,6 +30,8 @@ pub struct Reference {
     pub address: Address,
     /// How it is used.
     pub way: Way,
+    /// If it stores there, its own address.
+    pub stored_by: Option<u32>,
 }
 
 /// How an instruction uses a [`Reference`].
@@ -156,6 +158,7 @@ impl Walk<'_> {
         let mut guesser = Guesser {
             registers,
             flags: [Guess::any(0); 16],
+            address,
             found: &mut |reference| _ = self.found.insert(reference),
         };
         while let Some((flow, next)) = self.isa.guess(self.state, address, &mut guesser) {
@@ -213,6 +216,7 @@ impl Walk<'_> {
         self.found.extend(code.into_iter().map(|target| Reference {
             address: space.at(target),
             way: Way::Code,
+            stored_by: None,
         }));
     }
 }

@@ -112,10 +112,54 @@ pub fn check_destination(
     path: &Path,
     inputs: impl IntoIterator<Item = impl AsRef<Path>>,
 ) -> Result<(), Error> {
+    check_place(path, inputs)?;
+    let file = fs::canonicalize(path).ok().filter(|file| file.is_file());
+    match is_source_name(path) || file.as_deref().is_some_and(is_source_name) {
+        true => cannot_write(
+            path,
+            "that is the name of a source or header; choose another",
+        ),
+        false => Ok(()),
+    }
+}
+
+/// The same for assembly, which may have such a name. It may replace only a file that is empty or
+/// that this program generated.
+pub fn check_assembly_destination(
+    path: &Path,
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<(), Error> {
+    if !avrhash_toolchain::builtin::is_assembly(path) {
+        return check_destination(path, inputs);
+    }
+    check_place(path, inputs)?;
+    let old = if path.is_file() {
+        read(path)?
+    } else {
+        Vec::new()
+    };
+    match old.is_empty() || old.starts_with(avrhash_kernels::compiler::listing::OPENING.as_bytes())
+    {
+        true => Ok(()),
+        false => cannot_write(
+            path,
+            "it holds a source that avrhash-sim did not write; choose another name",
+        ),
+    }
+}
+
+fn cannot_write(path: &Path, reason: impl std::fmt::Display) -> Result<(), Error> {
+    Err(anyhow!("cannot write {}: {reason}", path.display()).into())
+}
+
+fn check_place(
+    path: &Path,
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<(), Error> {
     if is_standard_stream(path) {
         return Ok(());
     }
-    let refuse = |reason: String| Err(anyhow!("cannot write {}: {reason}", path.display()).into());
+    let refuse = |reason: String| cannot_write(path, reason);
     if let Some(folder) = path.parent().filter(|&folder| folder != Path::new(""))
         && matches!(folder.try_exists(), Ok(false))
     {
@@ -131,9 +175,6 @@ pub fn check_destination(
                 "that would overwrite the input {input}; choose another name"
             ));
         }
-    }
-    if is_source_name(path) || file.as_deref().is_some_and(is_source_name) {
-        return refuse("that is the name of a source or header; choose another".into());
     }
     Ok(())
 }

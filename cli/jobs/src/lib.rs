@@ -37,6 +37,7 @@ mod saved;
 mod session;
 mod submission;
 pub mod trace;
+pub mod tune;
 pub mod verify;
 pub mod words;
 
@@ -67,6 +68,7 @@ pub use run::run;
 pub use saved::SavedRun;
 pub use session::{DigestCheck, Outcome};
 pub use trace::trace;
+pub use tune::tune;
 pub use verify::verify;
 
 /// Every instruction set that the jobs know.

@@ -165,7 +165,7 @@ impl Options {
     }
 }
 
-fn flow(monitor: &dyn Monitor) -> ControlFlow<()> {
+pub(crate) fn flow(monitor: &dyn Monitor) -> ControlFlow<()> {
     match monitor.should_stop() {
         true => ControlFlow::Break(()),
         false => ControlFlow::Continue(()),

@@ -22,6 +22,7 @@ from ._jobs import (
     measure,
     profile,
     run,
+    tune,
     verify,
 )
 from ._machine import Machine, u8, u32, u64
@@ -54,5 +55,6 @@ __all__ = [
     "u8",
     "u32",
     "u64",
+    "tune",
     "verify",
 ]

@@ -47,6 +47,19 @@ def advise(firmware: Firmware, function: str | None = None, **options: Unpack[Op
     return _job("advise", [firmware], options, function=function)
 
 
+def tune(
+    firmware: Firmware,
+    function: str,
+    *,
+    max_flash: int | None = None,
+    returns: int | None = None,
+    effort: int | None = None,
+    **options: Unpack[Options],
+) -> Report:
+    """Faster assembly for an AVR function, which `save` writes. `before` and `after` give the figures."""
+    return _job("tune", [firmware], options, function=function, max_flash=max_flash, returns=returns, effort=effort)
+
+
 def flame(
     firmware: Firmware,
     function: str | None = None,

@@ -9,6 +9,7 @@ use avrhash_jobs::bench::BenchOptions;
 use avrhash_jobs::diff::{DiffOptions, Increase, Side};
 use avrhash_jobs::explore::ExploreOptions;
 use avrhash_jobs::measure::Resource;
+use avrhash_jobs::tune::TuneOptions;
 use avrhash_jobs::verify::{Vectors, VerifyOptions};
 use avrhash_jobs::{FlameFormat, Options, View, files, list};
 use pyo3::prelude::*;
@@ -120,6 +121,16 @@ fn on_firmware(
                 move |options| avrhash_jobs::advise(&firmware, options, function.as_deref()),
                 |_| None,
             )
+        }
+        "tune" => {
+            let function: String = keywords.or_default("function")?;
+            let tune = TuneOptions {
+                max_flash: keywords.take("max_flash")?,
+                returns: keywords.take("returns")?,
+                effort: (keywords.take("effort")?).unwrap_or(TuneOptions::default().effort),
+            };
+            let tune = move |options: &_| avrhash_jobs::tune(&firmware, options, &function, &tune);
+            work(tune, |report| report.figures.source.map(Vec::from))
         }
         "flame" => {
             let function: Option<String> = keywords.take("function")?;

@@ -62,10 +62,14 @@ impl RunArguments {
         })
     }
 
+    /// The files that it reads.
+    pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        let inputs = [&self.firmware].into_iter();
+        inputs.chain(&self.input).chain(&self.message.file)
+    }
+
     /// See [`files::check_destination`].
     pub fn check_destination(&self, path: &Path) -> Result<()> {
-        let inputs = [&self.firmware].into_iter();
-        let inputs = inputs.chain(&self.input).chain(&self.message.file);
-        Ok(files::check_destination(path, inputs)?)
+        Ok(files::check_destination(path, self.inputs())?)
     }
 }

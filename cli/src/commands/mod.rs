@@ -17,6 +17,7 @@ mod playground;
 mod profile;
 mod run;
 mod trace;
+mod tune;
 mod verify;
 
 use anyhow::Result;
@@ -29,6 +30,7 @@ pub enum Command {
     Measure(measure::Measure),
     Profile(profile::Profile),
     Advise(advise::Advise),
+    Tune(tune::Tune),
     Flame(flame::Flame),
     Diff(diff::Diff),
     Verify(verify::Verify),
@@ -52,6 +54,7 @@ impl Command {
             Self::Measure(command) => command.run(),
             Self::Profile(command) => command.run(),
             Self::Advise(command) => command.run(),
+            Self::Tune(command) => command.run(),
             Self::Flame(command) => command.run(),
             Self::Diff(command) => command.run(),
             Self::Audit(command) => command.run(),

@@ -1,6 +1,7 @@
-//! The kernel [`compiler`], and the generators that write the built-in kernels with it.
+//! The kernel [`compiler`], the generators that write the built-in kernels with it, and
+//! [`tune`], which writes compiled code again.
 //!
-//! Their output is not committed. What searches found for them is, in `findings/`.
+//! The generators' output is not committed. What searches found for them is, in `findings/`.
 //!
 //! ```
 //! use avrhash_kernels::compiler::{Findings, Frame, Listing, Program, Target};
@@ -25,6 +26,7 @@ mod groestl;
 mod keccak;
 mod sha1;
 mod sha2;
+pub mod tune;
 
 use compiler::function::Costs;
 use compiler::search::Search;

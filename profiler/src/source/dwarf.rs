@@ -14,8 +14,8 @@ use super::{DEEPEST_INLINING, Findings, InlinedCall, Location, Sequence, join, p
 use crate::names::demangle;
 
 type Bytes<'a> = EndianSlice<'a, LittleEndian>;
-type Unit<'a> = gimli::Unit<Bytes<'a>>;
-type Entry<'a, 'u> = gimli::DebuggingInformationEntry<'u, 'u, Bytes<'a>>;
+pub(super) type Unit<'a> = gimli::Unit<Bytes<'a>>;
+pub(super) type Entry<'a, 'u> = gimli::DebuggingInformationEntry<'u, 'u, Bytes<'a>>;
 
 const STEPS_PER_BYTE: usize = 2;
 /// What keeping one more name costs.

@@ -1,5 +1,6 @@
 //! From an address to its place in the source.
 
+mod declarations;
 mod dwarf;
 mod stabs;
 mod text;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use avrhash_sim_core::Program;
 use serde::Serialize;
 
+pub use declarations::Declarations;
 pub use text::{SourceText, is_source_name};
 
 /// Longer names and paths are cut.

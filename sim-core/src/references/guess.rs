@@ -131,18 +131,24 @@ pub type Registers = [Guess; REGISTERS];
 pub struct Guesser<'a> {
     pub(super) registers: Registers,
     pub(super) flags: [Guess; 16],
+    /// Of the instruction.
+    pub(super) address: u32,
     pub(super) found: &'a mut dyn FnMut(Reference),
 }
 
 impl Guesser<'_> {
-    fn note(&mut self, space: Space, address: Guess) {
+    fn note(&mut self, space: Space, address: Guess, is_store: bool) {
         let way = match address.unknown {
             _ if address.is_exact => Way::Exact,
             ..=LARGEST_INDEX => Way::Indexed,
             _ => Way::Offset,
         };
         let address = space.at(address.value);
-        (self.found)(Reference { address, way });
+        (self.found)(Reference {
+            address,
+            way,
+            stored_by: is_store.then_some(self.address),
+        });
     }
 }
 
@@ -171,17 +177,17 @@ impl Domain for Guesser<'_> {
     }
 
     fn load(&mut self, width: Width, address: Guess) -> Result<Guess, Trap> {
-        self.note(Space::Data, address);
+        self.note(Space::Data, address, false);
         Ok(Guess::any(width.mask()))
     }
 
     fn store(&mut self, _: Width, address: Guess, _: Guess) -> Result<(), Trap> {
-        self.note(Space::Data, address);
+        self.note(Space::Data, address, true);
         Ok(())
     }
 
     fn load_program(&mut self, address: Guess) -> Result<Guess, Trap> {
-        self.note(Space::Program, address);
+        self.note(Space::Program, address, false);
         Ok(Guess::any(0xff))
     }
 
@@ -213,6 +219,7 @@ impl<I: Isa> Interpreter for I {
 
     fn guess(&self, state: &State, address: u32, guesser: &mut Guesser) -> Option<(Flow, u32)> {
         let decoded = self.decode(address, &|at| state.fetch(at)).ok()?;
+        guesser.address = address;
         let control = self.execute(guesser, decoded.opcode, &decoded.operands);
         let computed = match control {
             Ok(Control::Goto(value) | Control::TakenIf(value)) => value.exact(),

@@ -12,7 +12,7 @@ use avrhash_sim_core::{Explainer, Explanation};
 use super::target::Registers;
 use super::{Instruction, Op, Operand, Register, Symbol, Target};
 
-const KINDS: usize = 9;
+const KINDS: usize = 10;
 /// A sample's registers, for each operand.
 const SAMPLES: [[u8; 2]; 2] = [[24, 22], [10, 11]];
 const AVR_SAMPLE_POINTER: u8 = 30;
@@ -70,6 +70,7 @@ fn kind<R>(target: Target, operand: Operand<R>) -> usize {
         Operand::Indirect(_) => 6,
         Operand::Displaced(..) => 7,
         Operand::Next(_) => 8,
+        Operand::Previous(_) => 9,
     }
 }
 

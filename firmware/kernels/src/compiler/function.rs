@@ -8,7 +8,7 @@ use super::{Assembler, Listing, Operand, Pointer, Program, Register, Symbol, Tar
 // I/O addresses, which are the same on every AVR.
 const SPL: u8 = 0x3d;
 const SPH: u8 = 0x3e;
-const SREG: u8 = 0x3f;
+pub(crate) const SREG: u8 = 0x3f;
 pub(super) const MSP430_SP: Register = Register(1);
 
 /// Where the allocator keeps what has no register.
@@ -190,9 +190,14 @@ pub fn read_stack_pointer(out: &mut Listing, pointer: Pointer) {
 ///
 /// After a move down, the frame starts at `pointer` + 1. No interrupt sees half of SP.
 pub fn move_stack_pointer(out: &mut Listing, pointer: Pointer, bytes: isize) {
-    let (low, high) = (pointer.low(), pointer.high());
     read_stack_pointer(out, pointer);
     pointer.advance(out, bytes);
+    write_stack_pointer(out, pointer);
+}
+
+/// The second half of that.
+pub fn write_stack_pointer(out: &mut Listing, pointer: Pointer) {
+    let (low, high) = (pointer.low(), pointer.high());
     out.line("#ifdef __AVR_XMEGA__");
     out.comment("Writing SPL holds interrupts off until SPH is written.");
     emit!(out, Out, SPL, low);

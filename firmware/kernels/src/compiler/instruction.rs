@@ -36,7 +36,7 @@ pub enum Op {
     Adc, Add, And, Call, Clr, Dec, Jmp, Mov, Pop, Push, Ret,
     Adiw, Andi, Bld, Brcc, Brcs, Breq, Brne, Brtc, Bst, Cli, Clt, Com, Cpi, Eor, In, Ld, Ldd, Ldi, Lds, Lsl,
     Lsr, Movw, Mul, Or, Out, Rcall, Rjmp, Rol, Ror, Sbc, Sbci, Sbiw, Sbrc, Sbrs, Set, St, Std, Sts,
-    Subi, Swap,
+    Subi, Swap, Lpm, Ori, Sec, Sub,
     /// This and the next four are macros of `avr_core.inc`, which reach all of any chip's flash.
     FarCall, LoadFlash, SelectFlash, ResumeFlash, ReleaseFlash,
     Addc, Bic, Bis, Bit, Br, Cmp, Inv, Jc, Jeq, Jnc, Jne, MovB, Rla, Rlc, Rrc, Swpb, XorB, Xor,
@@ -109,15 +109,16 @@ pub enum Operand<R> {
     Displaced(R, usize),
     /// Memory at a pointer, which then moves on.
     Next(R),
+    /// Memory at an AVR's pointer, which first moves back.
+    Previous(R),
 }
 
 impl<R: Copy> Operand<R> {
     /// The register that it names, as a value or as a pointer.
     pub fn register(self) -> Option<R> {
         match self {
-            Self::Register(r) | Self::Indirect(r) | Self::Displaced(r, _) | Self::Next(r) => {
-                Some(r)
-            }
+            Self::Register(r) | Self::Indirect(r) | Self::Displaced(r, _) => Some(r),
+            Self::Next(r) | Self::Previous(r) => Some(r),
             _ => None,
         }
     }
@@ -126,7 +127,11 @@ impl<R: Copy> Operand<R> {
     pub fn is_memory(self) -> bool {
         matches!(
             self,
-            Self::Static(_) | Self::Indirect(_) | Self::Displaced(..) | Self::Next(_)
+            Self::Static(_)
+                | Self::Indirect(_)
+                | Self::Displaced(..)
+                | Self::Next(_)
+                | Self::Previous(_)
         )
     }
 
@@ -144,6 +149,7 @@ impl<R: Copy> Operand<R> {
             Self::Indirect(r) => Operand::Indirect(rename(r)),
             Self::Displaced(r, offset) => Operand::Displaced(rename(r), offset),
             Self::Next(r) => Operand::Next(rename(r)),
+            Self::Previous(r) => Operand::Previous(rename(r)),
         }
     }
 }
@@ -239,6 +245,7 @@ fn spell(target: Target, operand: Operand<Register>) -> String {
         (Avr, Operand::Indirect(pointer)) => letter(pointer).into(),
         (Avr, Operand::Displaced(pointer, offset)) => format!("{}+{offset}", letter(pointer)),
         (Avr, Operand::Next(pointer)) => format!("{}+", letter(pointer)),
+        (_, Operand::Previous(pointer)) => format!("-{}", letter(pointer)),
         // LLVM finds the constant generator for -1, but not for 0xffff.
         (Msp430, Operand::Number(0xffff)) => "#-1".into(),
         (Msp430, Operand::Number(number @ 256..)) => format!("#{number:#06x}"),

@@ -67,7 +67,7 @@ impl Pointer {
     }
 
     /// Moves by `bytes` in two cycles, and changes the flags.
-    pub fn advance(self, out: &mut Listing, bytes: isize) {
+    pub fn advance(self, out: &mut impl Assembler<Register>, bytes: isize) {
         if bytes.unsigned_abs() > Self::REACH {
             self.word().add_constant(out, bytes as u64);
         } else if bytes > 0 {

@@ -5,6 +5,15 @@ use super::{Instruction, Op, Operand, Register};
 /// A set of registers, a bit each.
 pub type Registers = u32;
 
+/// The members of a set, from the lowest.
+pub(crate) fn members(mut set: Registers) -> impl Iterator<Item = u8> {
+    std::iter::from_fn(move || {
+        let lowest = (set != 0).then(|| set.trailing_zeros() as u8);
+        set &= set.wrapping_sub(1);
+        lowest
+    })
+}
+
 /// An instruction set.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Target {
@@ -38,7 +47,7 @@ impl Target {
     }
 
     /// The registers that a function must give back as it found them.
-    pub(super) fn call_saved_registers(self) -> Registers {
+    pub(crate) fn call_saved_registers(self) -> Registers {
         self.either(0x3003_fffc, 0x07f0)
     }
 

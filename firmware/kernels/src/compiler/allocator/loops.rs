@@ -1,10 +1,9 @@
 //! Loops: what the body carries must end where it began.
 
 use super::liveness::NEVER;
-use super::registers::members;
 use super::{Allocator, Line, Time};
 use crate::compiler::program::{Cell, Origin};
-use crate::compiler::target::Registers;
+use crate::compiler::target::{Registers, members};
 use crate::compiler::{Instruction, Op, Operand, Symbol, Target, Until};
 
 /// The label of a loop's start.

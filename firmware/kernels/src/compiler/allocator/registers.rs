@@ -3,17 +3,8 @@
 use super::liveness::NEVER;
 use super::{Allocator, Time};
 use crate::compiler::program::Cell;
-use crate::compiler::target::Registers;
+use crate::compiler::target::{Registers, members};
 use crate::compiler::{Instruction, Op, Register};
-
-/// The members of a set, from the lowest.
-pub(super) fn members(mut set: Registers) -> impl Iterator<Item = u8> {
-    std::iter::from_fn(move || {
-        let lowest = (set != 0).then(|| set.trailing_zeros() as u8);
-        set &= set.wrapping_sub(1);
-        lowest
-    })
-}
 
 impl Allocator<'_> {
     /// Brings `cell` into registers, if it is not there. Returns the first.

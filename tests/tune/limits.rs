@@ -1,0 +1,197 @@
+//! What `tune` refuses, and what it must find out about a program before it may take it.
+
+use avrhash_jobs::Verdict;
+use avrhash_jobs::tune::TuneOptions;
+
+use crate::support::{Case, DELAY, MEGA, quickly};
+
+const LOAD: &str = "movw r30, r24 | ld r18, Z";
+
+#[test]
+fn a_refusal_names_the_instruction_and_the_cause() {
+    for (body, words) in [
+        (
+            "1: dec r18 | brne 1b",
+            ["`brne .-4` at 0x", "depends on the function's data"],
+        ),
+        (
+            "sbrc r18, 0 | st Z, r1",
+            ["`sbrc r18, 0`", "depends on the function's data"],
+        ),
+        (
+            "add r30, r18 | adc r31, r1 | st Z, r1",
+            ["`st Z, r1`", "stores at an address that depends"],
+        ),
+        (
+            "mov r26, r18 | com r26 | ldd r27, Z+1 | eor r27, r26 | ld r0, X",
+            ["`ld r0, X`", "more than 10 bits"],
+        ),
+        (
+            "st Z, r1 | add r30, r18 | adc r31, r1 | ld r0, Z",
+            ["`ld r0, Z`", "also writes"],
+        ),
+        ("out 0x18, r18", ["`out 0x18, r18`", "peripheral"]),
+        ("wdr", ["`wdr`", "more than compute"]),
+        (
+            "st Z, r22 | movw r26, r22 | ld r0, X",
+            ["`st Z, r22`", "leaves an address"],
+        ),
+        (
+            "sbrc r30, 0 | inc r18 | st Z, r18",
+            ["`sbrc r30, 0`", "where the buffers lie"],
+        ),
+        ("mov r5, r18", ["`mov r5, r18`", "r5 is not restored"]),
+        ("st Z, r26", ["(f.S:4)", "no argument"]),
+    ] {
+        Case::new(MEGA, &format!("{LOAD} | {body} | ret")).assert_refused(&words);
+    }
+    Case::new("atmega103", "ret").assert_refused(&["atmega103", "not supported"]);
+}
+
+#[test]
+fn code_that_is_as_fast_as_it_can_be_is_left() {
+    let report =
+        Case::new(MEGA, &format!("{LOAD} | com r18 | st Z, r18 | ret")).assert_tuned(&quickly());
+    assert_eq!(
+        (report.verdict, &report.source),
+        (Verdict::Undecided, &None)
+    );
+    assert!(report.errors[0].starts_with("nothing faster was found: `f` takes 10 cycles"));
+}
+
+#[test]
+fn too_little_flash_is_refused_with_what_it_would_take() {
+    let case = Case::new(
+        MEGA,
+        &format!("{DELAY} | {LOAD} | com r18 | st Z, r18 | ret"),
+    );
+    let error = case
+        .tuned(&TuneOptions {
+            max_flash: Some(4),
+            ..quickly()
+        })
+        .unwrap_err()
+        .to_string();
+    let needed = error.split(' ').find_map(|it| it.parse().ok());
+    assert!(
+        case.assert_tuned(&TuneOptions {
+            max_flash: needed,
+            ..quickly()
+        })
+        .ok
+    );
+}
+
+#[test]
+fn a_result_is_kept_if_a_caller_reads_it_or_the_user_says_so() {
+    let body = format!(
+        "{DELAY} | {LOAD} | mov r22, r18 | swap r22 | ldd r23, Z+1 | ldd r24, Z+2 | ldd r25, Z+3 | ret"
+    );
+    let uses = Case::new(MEGA, &body).calling("rcall f", "rcall wrapper | sts first, r22");
+    let uses = uses.calling(
+        ".global main",
+        ".global wrapper | wrapper: rjmp f | .global main",
+    );
+    let report = uses.assert_tuned(&quickly());
+    assert!(
+        report
+            .assumptions
+            .contains(&"it returns 4 bytes, as its callers in this file show".into())
+    );
+
+    let keeps_swap = |case: &Case, returns| {
+        case.assert_tuned(&TuneOptions {
+            returns,
+            ..quickly()
+        })
+        .source
+        .clone()
+        .unwrap()
+        .contains("swap")
+    };
+    let (ignores, never_calls) = (
+        Case::new(MEGA, &body),
+        Case::new(MEGA, &body).calling("rcall f", ""),
+    );
+    assert!(
+        !keeps_swap(&ignores, None)
+            && keeps_swap(&ignores, Some(4))
+            && keeps_swap(&never_calls, Some(4))
+    );
+    never_calls.assert_refused(&["option `returns`"]);
+}
+
+#[test]
+fn a_table_is_taken_for_a_constant_only_if_nothing_can_write_it() {
+    let read = format!("{DELAY} | {LOAD} | lds r19, key + 1 | eor r18, r19 | st Z, r18 | ret");
+    let key = ".data | .type key, @object | key: .byte 1, 0x5a | .size key, 2";
+    let private = |more: &str| Case::new(MEGA, &format!("{read} | {more} | {key}"));
+    let report = private("").assert_tuned(&quickly());
+    assert!(
+        report.source.as_ref().unwrap().contains("0x5a")
+            && report
+                .assumptions
+                .concat()
+                .contains("nothing changes `key`")
+    );
+    for writer in [
+        "sts key, r24",
+        "movw r30, r24 | clr r31 | subi r30, lo8(-(key)) | sbci r31, hi8(-(key)) | st Z, r22",
+    ] {
+        private(&format!(".global never_run | never_run: {writer} | ret"))
+            .assert_refused(&["`lds r19", "`key`", "`static`"]);
+    }
+
+    let global = Case::new(MEGA, &read).calling(".text", &format!("{key} | .global key | .text"));
+    assert!(
+        global
+            .assert_tuned(&quickly())
+            .source
+            .as_ref()
+            .unwrap()
+            .contains("key+1")
+    );
+}
+
+#[test]
+fn buffers_that_the_firmware_lets_overlap_get_their_own_proof() {
+    let copy = |to| {
+        format!(
+            "{DELAY} | movw r30, r24 | movw r26, r22 | ld r18, X+ | com r18 | std Z+{to}, r18 | ld r19, X | eor r19, r18 | std Z+2, r19 | ret"
+        )
+    };
+    let in_place = |body: &str| Case::new(MEGA, body).calling("(second)", "(first)");
+    assert!(in_place(&copy(0)).assert_tuned(&quickly()).ok);
+    // The old code reads what it has just stored, and then stores over it. The new code need not.
+    let reads_back = copy(1).replace("| ret", "| std Z+1, r1 | ret");
+    assert!(Case::new(MEGA, &reads_back).assert_tuned(&quickly()).ok);
+    in_place(&reads_back).assert_refused(&["needs them apart"]);
+}
+
+#[test]
+fn a_pointer_that_is_tested_is_taken_unless_the_firmware_passes_null() {
+    let body = format!("sbiw r24, 0 | breq 1f | {DELAY} | {LOAD} | com r18 | st Z, r18 | 1: ret");
+    assert!(Case::new(MEGA, &body).assert_tuned(&quickly()).ok);
+    Case::new(MEGA, &body)
+        .calling("8(first)", "8(0)")
+        .assert_refused(&["null pointer"]);
+}
+
+#[test]
+fn arguments_on_the_stack_and_long_loops_are_taken() {
+    let body = "in r30, 0x3d | in r31, 0x3e | ldd r18, Z+3 | movw r30, r24 | ld r19, Z | ldd r20, Z+1 | \
+                ldi r24, lo8(5000) | ldi r25, hi8(5000) | 1: add r19, r18 | adc r20, r19 | swap r19 | \
+                nop | nop | nop | sbiw r24, 1 | brne 1b | st Z, r19 | std Z+1, r20 | ret";
+    let case =
+        Case::new(MEGA, body).calling("rcall f", "ldi r18, 77 | push r18 | rcall f | pop r18");
+    let report = case.assert_tuned(&TuneOptions {
+        max_flash: Some(160),
+        ..quickly()
+    });
+    let source = report.source.as_ref().unwrap();
+    assert_eq!(
+        source.matches(".Lloop1\n").count(),
+        2,
+        "a counter of two bytes: {source}"
+    );
+}
