@@ -45,7 +45,9 @@ fn a_refusal_names_the_instruction_and_the_cause() {
     ] {
         Case::new(MEGA, &format!("{LOAD} | {body} | ret")).assert_refused(&words);
     }
-    Case::new("atmega103", "ret").assert_refused(&["atmega103", "not supported"]);
+    let mut small = Case::new("attiny2313", "ret");
+    small.main = ".global main\nmain: rcall f\nclr r24\nret\n".into();
+    small.assert_refused(&["attiny2313", "not supported"]);
 }
 
 #[test]

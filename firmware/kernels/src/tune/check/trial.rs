@@ -182,8 +182,10 @@ impl Analysis<'_> {
                 }),
             }
         }
-        if machine.run() != Stop::Returned {
-            return Err(Cause::Differs("that it does not return"));
+        match machine.run() {
+            Stop::Returned => {}
+            Stop::Interrupted => return Err(Cause::Interrupted),
+            _ => return Err(Cause::Differs("that it does not return")),
         }
         let kept = members(Target::Avr.call_saved_registers())
             .chain([1])
