@@ -23,6 +23,11 @@ pub struct Msp430 {
     pub(crate) debugger_io: Option<DebuggerIo>,
 }
 
+/// The CPU of the chip with this name, for a tool that runs instructions in a domain of its own.
+pub fn instruction_set(mcu: &str) -> Option<impl Isa + use<>> {
+    Model::named(mcu).map(|model| Msp430::new(model, &Image::default()))
+}
+
 impl Msp430 {
     pub fn new(model: Model, image: &Image) -> Self {
         Self {

@@ -45,7 +45,7 @@ mod timing;
 
 use avrhash_sim_core::Architecture;
 #[doc(hidden)]
-pub use {devices::TABLES, target::Target};
+pub use {cpu::instruction_set, devices::TABLES, target::Target};
 
 /// The MSP430 chips, for [`Program::load`](avrhash_sim_core::Program::load).
 pub const MSP430: Architecture = Architecture::new(&chip::Msp430Family);

@@ -68,6 +68,12 @@ impl Footprint {
         stored.map(|address| as_linked(program, address))
     }
 
+    /// Whether the functions loaded or stored at any of these linker addresses.
+    pub fn touches(&self, program: &Program, range: &Range<u32>) -> bool {
+        let mut all = self.loaded(program).chain(self.stored(program));
+        all.any(|address| range.contains(&address))
+    }
+
     /// The [`Flash::bytes`], for a caller that has no profile at hand.
     pub fn flash_bytes(&self, machine: &Machine) -> u32 {
         self.flash(machine, &Profile::of(machine)).bytes

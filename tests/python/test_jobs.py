@@ -44,6 +44,13 @@ def test_a_report_is_the_commands_json(job, keywords, flags):
     assert report.to_dict() == command(job, PAPER, *flags.split())
 
 
+def test_tuned_assembly_is_the_reports_content():
+    report = avrhash_sim.tune("sha512.portable@atmega128", "sha512_compress", effort=0)
+    assert report.proved
+    assert report.after.cycles < report.before.cycles
+    assert b".global sha512_compress" in report.content
+
+
 def test_a_failed_check_is_a_report_and_no_verdict_is_an_error():
     report = avrhash_sim.measure(PAPER, "sha512_compress", budget={"cycles": 1})
     assert not report and report.verdict == "failed" and "over budget" in report.errors[0]

@@ -67,14 +67,22 @@ fn it_replaces_only_its_own_output_and_writes_nothing_when_it_fails() {
 }
 
 #[test]
-fn an_msp430_is_refused() {
-    let arguments = [
-        "tune",
-        "sha512.portable@msp430f1611",
-        "-f",
-        "sha512_compress",
-        "-o",
-        "-",
-    ];
-    assert_refused(&arguments, &["only AVR code", "`advise`"]);
+fn compiled_sha256_gets_faster_on_the_msp430_too() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("compress.S").display().to_string();
+    let report = json(
+        &[
+            "tune",
+            "sha256.portable@msp430f1611",
+            "-f",
+            "sha256_compress",
+            "-o",
+            &path,
+            "--effort",
+            "0",
+        ],
+        0,
+    );
+    let cycles = |side: &str| report[side]["cycles"].as_u64().unwrap();
+    assert!(report["proved"] == true && 3 * cycles("after") <= 2 * cycles("before"));
 }

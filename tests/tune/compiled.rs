@@ -9,12 +9,18 @@ use avrhash_sim_core::Stop;
 use avrhash_tests::{load, repository, run_tool, shared};
 use rayon::prelude::*;
 
-use crate::support::{MEGA, quickly};
+use crate::support::{MEGA, MSP430, quickly};
 
+/// A program, or the MSP430 for our usual way with clang, and a level of optimisation.
 #[derive(Debug, Clone, Copy)]
 pub struct Compiler(pub &'static str, pub &'static str);
 
 const USUAL: Compiler = Compiler("avr-gcc", "-Os");
+const FOR_MSP430: [Compiler; 3] = [
+    Compiler(MSP430, "-Os"),
+    Compiler(MSP430, "-O2"),
+    Compiler(MSP430, "-O3"),
+];
 const COMPILERS: [Compiler; 6] = [
     USUAL,
     Compiler("avr-gcc", "-O2"),
@@ -37,6 +43,16 @@ fn kernels(folder: PathBuf) -> Vec<PathBuf> {
 fn build(source: &Path, Compiler(name, level): Compiler, tuned: Option<&str>) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     let [object, assembly, elf] = ["old.o", "new.S", "all.elf"].map(|it| folder.path().join(it));
+    std::fs::write(&assembly, tuned.unwrap_or_default()).unwrap();
+    if name == MSP430 {
+        let mut build = avrhash_toolchain::Build::new(name, [source, &assembly]);
+        build.flags = vec![
+            level.into(),
+            format!("-I{}", repository("tests/tune/kernels").display()),
+        ];
+        build.flags.extend(tuned.map(|_| "-Dnoinline=weak".into()));
+        return build.run().unwrap().elf;
+    }
     let mcu = format!("-mmcu={MEGA}");
     let mut compile = Command::new(name);
     compile
@@ -52,7 +68,7 @@ fn build(source: &Path, Compiler(name, level): Compiler, tuned: Option<&str>) ->
             .arg("-o")
             .arg(&object),
     );
-    std::fs::write(&assembly, tuned.unwrap_or_default()).unwrap();
+
     let mut link = Command::new("avr-gcc");
     link.args([&mcu, "-Wl,-u,__do_copy_data,-u,__do_clear_bss", "-o"]);
     run_tool(link.args([&elf, &object, &assembly]));
@@ -122,9 +138,12 @@ pub fn replace(source: &Path, compiler: Compiler, options: &TuneOptions) -> Tune
 }
 
 /// Prints the table of `docs/tuning.md`, and returns the geometric mean of its gains.
-fn gain(kernels: &[PathBuf]) -> f64 {
+fn gain(kernels: &[PathBuf], compilers: &[Compiler]) -> f64 {
     let row = |source: &PathBuf| {
-        let builds = COMPILERS.map(|it| (build(source, it, None), it));
+        let builds: Vec<_> = compilers
+            .iter()
+            .map(|&it| (build(source, it, None), it))
+            .collect();
         // clang 14 miscompiles some.
         let right = builds.iter().filter(|it| exit(&it.0) == exit(&builds[0].0));
         let (best, Compiler(name, level)) = right
@@ -136,7 +155,7 @@ fn gain(kernels: &[PathBuf]) -> f64 {
             after,
             source: tuned,
             ..
-        } = replace(source, USUAL, &TuneOptions::default());
+        } = replace(source, compilers[0], &TuneOptions::default());
         let after = after.filter(|_| tuned.is_some()).unwrap();
         assert!(after.stack_bytes <= before.stack_bytes + 66);
         let gain = best as f64 / after.cycles as f64;
@@ -158,13 +177,19 @@ fn gain(kernels: &[PathBuf]) -> f64 {
 #[test]
 #[ignore = "needs avr-gcc, clang and the shared kernels"]
 fn the_shared_kernels_get_twice_as_fast_as_any_compiler_makes_them() {
-    assert!(gain(&kernels(shared("kernels"))) >= 2.0);
+    assert!(gain(&kernels(shared("kernels")), &COMPILERS) >= 2.0);
+}
+
+#[test]
+#[ignore = "needs clang and the shared kernels"]
+fn they_do_on_the_msp430_too() {
+    assert!(gain(&kernels(shared("kernels")), &FOR_MSP430) >= 2.0);
 }
 
 #[test]
 #[ignore = "needs avr-gcc and clang"]
 fn kernels_in_other_styles_do_too() {
-    assert!(gain(&kernels(repository("tests/tune/kernels"))) >= 2.0);
+    assert!(gain(&kernels(repository("tests/tune/kernels")), &COMPILERS) >= 2.0);
 }
 
 #[test]
@@ -183,7 +208,18 @@ fn the_code_of_other_compilers_and_levels_is_taken() {
                 exit(&build(source, **it, None)) == exit(&build(source, USUAL, None))
             };
             for &compiler in compilers.iter().filter(is_sound) {
-                assert!(replace(source, compiler, &quickly()).source.is_some());
+                assert!(
+                    replace(
+                        source,
+                        compiler,
+                        &TuneOptions {
+                            returns: None,
+                            ..quickly()
+                        }
+                    )
+                    .source
+                    .is_some()
+                );
             }
         });
 }

@@ -2,9 +2,15 @@
 
 use avrhash_jobs::Verdict;
 use avrhash_jobs::tune::TuneOptions;
+use avrhash_tests::load;
 
-use crate::support::{Case, DELAY, MEGA, quickly};
+use crate::support::{BUFFER_BYTES, Case, DELAY, MEGA, quickly};
 
+const UNTYPED: TuneOptions = TuneOptions {
+    max_flash: None,
+    returns: None,
+    effort: 0,
+};
 const LOAD: &str = "movw r30, r24 | ld r18, Z";
 
 #[test]
@@ -31,6 +37,19 @@ fn a_refusal_names_the_instruction_and_the_cause() {
             ["`ld r0, Z`", "also writes"],
         ),
         ("out 0x18, r18", ["`out 0x18, r18`", "peripheral"]),
+        ("reti", ["`reti`", "interrupt handler"]),
+        (
+            "in r0, 0x3f | cli | ldd r19, Z+1 | out 0x3f, r0",
+            ["`ldd r19, Z+1`", "interrupts off"],
+        ),
+        (
+            "ldi r18, lo8(first+3) | st Z+, r18 | ldi r18, hi8(first+3) | st Z, r18",
+            ["`st Z+, r18`", "may be an address in `first`"],
+        ),
+        (
+            "movw r30, r22 | lpm r0, Z",
+            ["`lpm r0, Z`", "flash through a pointer"],
+        ),
         ("wdr", ["`wdr`", "more than compute"]),
         (
             "st Z, r22 | movw r26, r22 | ld r0, X",
@@ -85,42 +104,104 @@ fn too_little_flash_is_refused_with_what_it_would_take() {
 }
 
 #[test]
-fn a_result_is_kept_if_a_caller_reads_it_or_the_user_says_so() {
+fn a_result_is_kept_unless_it_is_known_that_there_is_none() {
     let body = format!(
         "{DELAY} | {LOAD} | mov r22, r18 | swap r22 | ldd r23, Z+1 | ldd r24, Z+2 | ldd r25, Z+3 | ret"
     );
-    let uses = Case::new(MEGA, &body).calling("rcall f", "rcall wrapper | sts first, r22");
-    let uses = uses.calling(
-        ".global main",
-        ".global wrapper | wrapper: rjmp f | .global main",
-    );
-    let report = uses.assert_tuned(&quickly());
-    assert!(
-        report
-            .assumptions
-            .contains(&"it returns 4 bytes, as its callers in this file show".into())
-    );
-
     let keeps_swap = |case: &Case, returns| {
-        case.assert_tuned(&TuneOptions {
+        let report = case.assert_tuned(&TuneOptions {
             returns,
             ..quickly()
-        })
-        .source
-        .clone()
-        .unwrap()
-        .contains("swap")
+        });
+        report.source.as_ref().unwrap().contains("swap")
     };
-    let (ignores, never_calls) = (
-        Case::new(MEGA, &body),
-        Case::new(MEGA, &body).calling("rcall f", ""),
-    );
+    let ignores = Case::new(MEGA, &body);
     assert!(
-        !keeps_swap(&ignores, None)
+        keeps_swap(&ignores, None)
             && keeps_swap(&ignores, Some(4))
-            && keeps_swap(&never_calls, Some(4))
+            && !keeps_swap(&ignores, Some(0))
     );
-    never_calls.assert_refused(&["option `returns`"]);
+    assert!(keeps_swap(
+        &Case::new(MEGA, &body).calling("rcall f", ""),
+        None
+    ));
+
+    // It returns its second argument, so that only a caller shows it.
+    let passes_on = Case::new(
+        MEGA,
+        &format!("{DELAY} | ldi r18, 1 | 1: inc r18 | cpi r18, 9 | brne 1b | sts first, r20 | ret"),
+    );
+    let reads = passes_on
+        .calling("rcall f", "rcall wrapper | sts first, r22")
+        .calling(
+            ".global main",
+            ".global wrapper | wrapper: rjmp f | .global main",
+        );
+    assert!(reads.assert_tuned(&UNTYPED).ok);
+}
+
+#[test]
+fn results_outside_the_convention_are_refused() {
+    let carry = Case::new(MEGA, &format!("{DELAY} | {LOAD} | lsl r18 | ret"))
+        .calling("rcall f", "rcall f | adc r2, r1");
+    assert!(
+        carry
+            .tuned(&UNTYPED)
+            .unwrap_err()
+            .to_string()
+            .contains("reads the carry")
+    );
+    let pointer = Case::new(
+        MEGA,
+        &format!("{DELAY} | {LOAD} | adiw r24, 4 | st Z, r1 | ret"),
+    )
+    .calling("rcall f", "rcall f | sts first, r24");
+    assert!(
+        pointer
+            .tuned(&UNTYPED)
+            .unwrap_err()
+            .to_string()
+            .contains("leaves an address")
+    );
+}
+
+#[test]
+fn a_stack_that_is_wiped_stays_so() {
+    let saved = Vec::from_iter(2..18);
+    let [pushes, pops] = ["push", "pop"].map(|op| {
+        saved
+            .iter()
+            .map(|it| format!("{op} r{it}"))
+            .collect::<Vec<_>>()
+    });
+    let pops: Vec<_> = pops.into_iter().rev().collect();
+    // 40 bytes are reversed by way of the stack, in a loop that is too long to write out.
+    let body = |wipe: &str| {
+        format!(
+        "{} | ldi r20, 50 | 2: movw r30, r24 | ldi r18, 40 | 1: ld r0, Z+ | add r0, r19 | mov r19, r0 | push r0 | dec r18 | brne 1b | \
+         movw r30, r24 | ldi r18, 40 | 1: pop r0 | st Z+, r0 | nop | nop | dec r18 | brne 1b | dec r20 | brne 2b | {wipe} | {} | ret",
+        pushes.join(" | "), pops.join(" | ")
+    ).replace("ldi r20, 50", "clr r19 | ldi r20, 50")
+    };
+    let wipe = "ldi r18, 40 | 1: push r1 | dec r18 | brne 1b | in r30, 0x3d | in r31, 0x3e | adiw r30, 40 | out 0x3e, r31 | out 0x3d, r30";
+    let leftovers = |body: String| {
+        let case = Case::new(MEGA, &body);
+        let report = case.assert_tuned(&TuneOptions {
+            max_flash: Some(400),
+            ..quickly()
+        });
+        let mut machine = load(&case.link(report.source.as_ref().unwrap())).machine();
+        machine.run();
+        let end = machine.program().device().linked_ram().end;
+        machine
+            .read(end - 200..end - 30)
+            .unwrap()
+            .iter()
+            .filter(|&&it| it != 0)
+            .count()
+    };
+    assert!(leftovers(body("")) > 0);
+    assert_eq!(leftovers(body(wipe)), 0);
 }
 
 #[test]
@@ -176,7 +257,9 @@ fn a_pointer_that_is_tested_is_taken_unless_the_firmware_passes_null() {
     assert!(Case::new(MEGA, &body).assert_tuned(&quickly()).ok);
     Case::new(MEGA, &body)
         .calling("8(first)", "8(0)")
-        .assert_refused(&["null pointer"]);
+        .assert_refused(&["0x0000, which is null"]);
+    let port = Case::new(MEGA, &body).calling("8(first)", "8(0x38)");
+    port.assert_refused(&["0x0038", "no plain memory"]);
 }
 
 #[test]
@@ -187,7 +270,7 @@ fn arguments_on_the_stack_and_long_loops_are_taken() {
     let case =
         Case::new(MEGA, body).calling("rcall f", "ldi r18, 77 | push r18 | rcall f | pop r18");
     let report = case.assert_tuned(&TuneOptions {
-        max_flash: Some(160),
+        max_flash: Some(2 * BUFFER_BYTES + 160),
         ..quickly()
     });
     let source = report.source.as_ref().unwrap();

@@ -6,6 +6,7 @@ mod limits;
 mod mutants;
 mod random_assembly;
 mod random_c;
+mod random_msp430;
 #[path = "../cli/sim.rs"]
 mod sim;
 mod support;

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use avrhash_kernels::compiler::Target;
 use avrhash_kernels::tune::{Analysis, Cause, Subject, Watcher};
 use avrhash_sim_core::Program;
 use avrhash_tests::load;
@@ -31,12 +32,12 @@ fn subject(case: &Case) -> (Program, Subject) {
     let program = load(&case.link(&case.function));
     let subject = Subject {
         mcu: case.mcu.into(),
-        flash: program
-            .machine()
-            .read(program.device().flash.clone())
-            .unwrap(),
+        target: Target::Avr,
+        flash: Subject::flash_of(&program.machine()),
         entry: program.symbols().find("f").unwrap().address,
         results: 0..0,
+        own_flash: 0..0,
+        possible_results: 0..0,
         data: Vec::new(),
     };
     (program, subject)
@@ -110,7 +111,7 @@ fn code_that_breaks_a_promise_fails_the_proof() {
     for (more, why) in [
         ("mov r7, r18", "r7 is not restored"),
         ("inc r1", "r1 is not restored"),
-        ("cli", "more than compute"),
+        ("cli", "interrupts off"),
         ("ldd r0, Z+1 | std Z+1, r0", "r24[1]"),
         (
             "tst r18 | breq 1f | nop | nop | 1:",

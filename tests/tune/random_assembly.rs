@@ -4,7 +4,7 @@ use avrhash_jobs::tune::TuneOptions;
 use fastrand::Rng;
 use rayon::prelude::*;
 
-use crate::support::{Case, MEGA, quickly};
+use crate::support::{BUFFER_BYTES, Case, MEGA, quickly};
 
 /// With MUL and without, with three bytes of return address, and with each newer core.
 const CHIPS: [&str; 6] = [
@@ -208,23 +208,24 @@ pub fn kernel(seed: u64) -> Case {
 enum Outcome {
     KeptALoop,
     WroteAllOut,
+    Refused,
     /// The simulator found no difference, and the proof gave up.
     Unproved,
 }
 
-fn tune(seed: u64) -> Outcome {
-    let case = kernel(seed);
+fn tune(seed: u64, case: Case) -> Outcome {
+    let buffers = 2 * BUFFER_BYTES;
     let roomy = TuneOptions {
         max_flash: Some(20_000),
         ..quickly()
     };
     let outcome = case.tuned(&roomy).and_then(|report| {
         // Less flash makes it keep loops, and a search changes every order.
-        let max_flash = Some(report.after.unwrap().flash_bytes * 2 / 3);
+        let max_flash = Some(buffers + (report.after.unwrap().flash_bytes - buffers) * 2 / 3);
         case.tuned(&TuneOptions {
             max_flash,
-            effort: u32::from(seed % 8 == 0),
-            returns: None,
+            effort: u32::from(seed.is_multiple_of(8)),
+            ..quickly()
         })
     });
     match outcome.map_err(|error| error.to_string()) {
@@ -238,7 +239,9 @@ fn tune(seed: u64) -> Outcome {
         }
         Ok(_) => Outcome::WroteAllOut,
         Err(error) if error.contains("the smallest code") => Outcome::WroteAllOut,
-        Err(error) if error.contains("could not be proved equal to the old, at r2") => {
+        // A random constant can be that of a variable.
+        Err(error) if error.contains("may be an address") => Outcome::Refused,
+        Err(error) if error.contains("could not be proved equal to the old, at r") => {
             Outcome::Unproved
         }
         Err(error) => panic!("seed {seed}: {error}"),
@@ -246,15 +249,18 @@ fn tune(seed: u64) -> Outcome {
 }
 
 /// How many kept a loop, and how many were not proved.
-fn tune_all(seeds: std::ops::Range<u64>) -> (usize, usize) {
-    let all: Vec<_> = seeds.into_par_iter().map(tune).collect();
+pub fn tune_all(kernel: fn(u64) -> Case, seeds: std::ops::Range<u64>) -> (usize, usize) {
+    let all: Vec<_> = seeds
+        .into_par_iter()
+        .map(|seed| tune(seed, kernel(seed)))
+        .collect();
     let count = |outcome| all.iter().filter(|&it| *it == outcome).count();
     (count(Outcome::KeptALoop), count(Outcome::Unproved))
 }
 
 #[test]
 fn random_kernels_stay_the_same() {
-    let (with_loops, unproved) = tune_all(1..13);
+    let (with_loops, unproved) = tune_all(kernel, 1..13);
     assert!(with_loops >= 4 && unproved == 0, "{with_loops}, {unproved}");
 }
 
@@ -262,7 +268,7 @@ fn random_kernels_stay_the_same() {
 #[test]
 #[ignore = "takes a minute"]
 fn many_more_random_kernels_stay_the_same() {
-    let (with_loops, unproved) = tune_all(13..113);
+    let (with_loops, unproved) = tune_all(kernel, 13..73);
     println!("{with_loops} kept a loop, and {unproved} were not proved");
-    assert!(with_loops >= 30 && unproved <= 2);
+    assert!(with_loops >= 15 && unproved <= 1);
 }

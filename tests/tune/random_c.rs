@@ -95,6 +95,7 @@ fn random_c_stays_the_same() {
             compiler,
             &TuneOptions {
                 max_flash: Some(8192),
+                returns: None,
                 ..quickly()
             },
         );

@@ -7,11 +7,13 @@ use avrhash_tests::load;
 use avrhash_toolchain::builtin;
 
 pub const MEGA: &str = "atmega128";
+pub const MSP430: &str = "msp430f1611";
 pub const BUFFER_BYTES: u32 = 96;
 
 pub fn quickly() -> TuneOptions {
     TuneOptions {
         effort: 0,
+        returns: Some(0),
         ..TuneOptions::default()
     }
 }
@@ -30,12 +32,17 @@ impl Case {
             .map(|it| (it * it * 7 + it * 31 + 5) as u8)
             .collect();
         let bytes = format!("{bytes:?}").replace(['[', ']'], "");
+        let call = match mcu.starts_with("msp") {
+            true => "mov #first, r12 | mov #second, r13 | call #f | clr r12",
+            false => {
+                "ldi r24, lo8(first) | ldi r25, hi8(first) | ldi r22, lo8(second) | ldi r23, hi8(second) | rcall f | ldi r24, 0 | ldi r25, 0"
+            }
+        };
         Self {
             mcu,
             main: format!(
-                ".data\n.global first\nfirst: .byte {bytes}\n.set second, first + {BUFFER_BYTES}\n.text\n\
-                 .global main\nmain:\nldi r24, lo8(first)\nldi r25, hi8(first)\n\
-                 ldi r22, lo8(second)\nldi r23, hi8(second)\nrcall f\nldi r24, 0\nldi r25, 0\nret\n"
+                ".data\n.balign 2\n.global first\nfirst: .byte {bytes}\n.set second, first + {BUFFER_BYTES}\n.text\n.global main\nmain:\n{}\nret\n",
+                call.replace(" | ", "\n")
             ),
             function: format!(
                 ".text\n.global f\n.type f, @function\nf: {}\n",

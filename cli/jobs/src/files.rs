@@ -165,7 +165,6 @@ fn check_place(
     {
         return refuse(format!("the folder {} does not exist", folder.display()));
     }
-    let file = fs::canonicalize(path).ok().filter(|file| file.is_file());
     let destination = identity(path);
     for input in inputs {
         let input = input.as_ref();

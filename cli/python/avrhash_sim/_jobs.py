@@ -56,7 +56,7 @@ def tune(
     effort: int | None = None,
     **options: Unpack[Options],
 ) -> Report:
-    """Faster assembly for an AVR function, which `save` writes. `before` and `after` give the figures."""
+    """Faster assembly for a function, which `save` writes. `before` and `after` give the figures."""
     return _job("tune", [firmware], options, function=function, max_flash=max_flash, returns=returns, effort=effort)
 
 

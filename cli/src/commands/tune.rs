@@ -11,7 +11,7 @@ use crate::arguments::{RunArguments, values};
 use crate::output::{Format, Status};
 use crate::table::table;
 
-/// Write an AVR function again as faster assembly, proved equal to it
+/// Write a function again as faster assembly, proved equal to it
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   avrhash-sim tune sha256.c --mcu atmega328p --function compress -o compress.S

@@ -1,13 +1,18 @@
 //! What the profiler asks about code in order to give advice.
 
 use super::Machine;
-use crate::isa::{Effect, Shortcut, Style};
+use crate::isa::{CallingConvention, Effect, Shortcut, Style};
 
 #[doc(hidden)]
 impl Machine {
     /// What the instruction at `address` does, if this chip can run it.
     pub fn effect(&self, address: u32) -> Option<Effect> {
         self.processor.effect(&self.state, address)
+    }
+
+    /// What C code expects of a function.
+    pub fn calling_convention(&self) -> CallingConvention {
+        self.processor.calling_convention()
     }
 
     /// The habits of this chip's code.

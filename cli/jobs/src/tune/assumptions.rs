@@ -7,22 +7,25 @@ use crate::words::{counted, printable};
 
 const NEAR_FLASH: usize = 1 << 16;
 
-/// `result_is_guessed` if only the callers show it.
-pub fn list(
-    analysis: &Analysis,
-    subject: &Subject,
-    data: &[(Datum, Constancy)],
-    result_is_guessed: bool,
-) -> Vec<String> {
+pub fn list(analysis: &Analysis, subject: &Subject, data: &[(Datum, Constancy)]) -> Vec<String> {
     let buffers = analysis.buffers().map(|it| {
         let start = if it.extent.start == 0 {
             String::new()
         } else {
             format!("{:+}", it.extent.start)
         };
-        let access = if it.is_written { "written" } else { "read" };
+        let access = if it.is_written {
+            "which it changes"
+        } else {
+            "which it reads"
+        };
+        let even = if it.is_aligned {
+            ", at an even address"
+        } else {
+            ""
+        };
         format!(
-            "{} at {}{start} ({access})",
+            "{} at {}{start} ({access}{even})",
             counted(it.extent.len(), "byte"),
             it.name
         )
@@ -46,7 +49,10 @@ pub fn list(
         all.push("what it writes overlaps nothing else that it uses".into());
     }
     if buffers.len() + variables.len() > 0 {
-        all.push("no interrupt uses that memory during a call".into());
+        all.push(
+            "none of that memory is volatile, as it is if an interrupt uses it during a call"
+                .into(),
+        );
     }
     let is_undeclared = |datum: &&Datum| {
         data.iter()
@@ -63,17 +69,15 @@ pub fn list(
             tables.join(", ")
         ));
     }
-    if result_is_guessed {
-        let result = match subject.results.len() {
-            0 => "nothing".into(),
-            bytes => counted(bytes, "byte"),
-        };
-        all.push(format!(
-            "it returns {result}, as its callers in this file show"
-        ));
+    if !subject.possible_results.is_empty() {
+        all.push(
+            "it returns no pointer; the file does not give its type, so any other result is kept"
+                .into(),
+        );
     }
+    all.push("no number that it computes with is really an address".into());
     if subject.flash.len() > NEAR_FLASH {
-        all.push("any tables are linked in the first 64 KB, as PROGMEM is".into());
+        all.push("any tables are linked in the first 64 KB, as is usual".into());
     }
     all
 }

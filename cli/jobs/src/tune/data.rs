@@ -66,21 +66,15 @@ pub fn survey(
     let mut all = Vec::new();
     for section in program.image().sections() {
         let start = device.map.locate(section.range.start);
-        let is_flash = device
-            .map
-            .kind_at(section.range.start)
-            .is_some_and(MemoryKind::holds_programs);
-        // Where data space shows flash, the linker gives constants their address there.
-        let is_shown = is_flash
-            && device
-                .map
-                .region(Space::Data.at(start.offset))
-                .is_some_and(|it| it.shows.is_some());
-        let is_shown =
-            is_shown || section.name.starts_with(".rodata") && start.space == Space::Program;
-        if start.space != Space::Data && !(is_shown && section.name != ".text") {
+        // Where an AVR's data space shows flash, the linker gives constants their address there.
+        let is_shown = start.space == Space::Program && section.name.starts_with(".rodata");
+        if start.space != Space::Data && !is_shown {
             continue;
         }
+        // FRAM holds variables too.
+        let is_flash = device.map.kind_at(section.range.start) == Some(MemoryKind::Flash);
+        let is_read_only =
+            is_flash || section.name.starts_with(".rodata") && device.data_origin == 0 || is_shown;
         let bytes = program
             .image()
             .section_data(&section.name)
@@ -96,7 +90,7 @@ pub fn survey(
                     .find(name)
                     .filter(|it| it.address == range.start);
                 symbol.is_some_and(|it| it.binding != Binding::Local)
-                    && super::is_plain_symbol(name)
+                    && super::symbol::is_plain(name)
             });
             let declared =
                 symbol.and_then(|it| declarations.is_constant(it.split('.').next()?, range.start));
@@ -104,7 +98,7 @@ pub fn survey(
                 && machine.read(range.clone()) == content;
             let constancy = match declared {
                 _ if content.is_none() => Constancy::Variable,
-                _ if start.space != Space::Data || is_flash => Constancy::Declared,
+                _ if is_read_only => Constancy::Declared,
                 Some(true) if machine.read(range) == content => Constancy::Declared,
                 _ if is_unwritten && !is_global => Constancy::Private,
                 None if is_unwritten => Constancy::Unwritten,

@@ -3,28 +3,28 @@
 mod assumptions;
 mod data;
 mod result;
+mod symbol;
+mod watch;
 
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
-use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use avrhash_kernels::compiler::Target;
 use avrhash_kernels::tune::{
     Aliasing, Analysis, Cause, Datum, Figures, Limits, Refusal, Stage, Subject, Watcher, Wording,
 };
-use avrhash_profiler::{Declarations, Footprint, Function, SourceMap, function_name};
-use avrhash_sim_core::{Binding, CallEvent, CallEventKind, Calls, Machine, Observer, Program};
+use avrhash_profiler::{Declarations, SourceMap, function_name};
+use avrhash_sim_core::Machine;
 use serde::Serialize;
 
 use crate::loaded::Loaded;
 use crate::report::{Log, job};
-use crate::session::Session;
 use crate::words::{grouped, printable};
-use crate::{Error, Firmware, Monitor, Options, Progress, Report, Verdict};
+use crate::{Error, Firmware, Options, Progress, Report};
 use data::{Constancy, Stores};
+use watch::Surroundings;
 
-/// The firmware is watched for so long at most, as much of it never ends.
-const WATCHED_CYCLES: u64 = 100_000_000;
 const LEAST_FLASH_LIMIT: u32 = 4096;
 /// The stack that the new code may take beyond the old.
 const MORE_STACK: u32 = 64;
@@ -101,17 +101,20 @@ pub fn tune(
     job(options, |log| {
         let loaded = Loaded::open(firmware, options, log)?;
         let program = &loaded.program;
+        let is_avr = avrhash_isa_avr::AVR
+            .chip_named(&program.device().name)
+            .is_some();
+        let target = if is_avr { Target::Avr } else { Target::Msp430 };
         ensure!(
-            avrhash_isa_avr::AVR
-                .chip_named(&program.device().name)
-                .is_some(),
-            "only AVR code can be tuned, and the {} is none; `advise` works on any",
-            program.device().name
+            program.machine().calling_convention().results.first()
+                == Some(&result::registers(target, 2).start),
+            "this file has the calling convention of the old mspgcc, which is not supported"
         );
-        let (name, entry) = symbol(program, function, log)?;
+        let (name, entry) = symbol::find(program, function, log)?;
         let job = Job {
             loaded: &loaded,
             options,
+            target,
             name,
             entry,
             lines: SourceMap::of(program),
@@ -120,72 +123,13 @@ pub fn tune(
     })
 }
 
-/// Whether an assembler takes it as it is.
-fn is_plain_symbol(name: &str) -> bool {
-    name.chars()
-        .all(|it| it.is_ascii_alphanumeric() || it == '_')
-}
-
-fn symbol(program: &Program, function: &str, log: &mut Log) -> Result<(String, u32)> {
-    let [entry] = Function::find(program, function)?.entries[..] else {
-        bail!("several functions are called `{function}`; give the address of one");
-    };
-    let named = program
-        .symbols()
-        .find(function)
-        .filter(|it| it.address == entry);
-    let symbol = named.or_else(|| program.symbols().at(entry));
-    let symbol =
-        symbol.with_context(|| format!("{entry:#06x} has no symbol for new code to define"))?;
-    let name = printable(&symbol.name);
-    ensure!(
-        is_plain_symbol(&name),
-        "the compiler made `{name}` for its own use, and may have changed its arguments; drop the \
-         function's `static`, and build without -flto"
-    );
-    if symbol.binding == Binding::Local {
-        log.note(format_args!(
-            "`{name}` is `static`; declare it `extern` where the new code replaces it"
-        ));
-    }
-    Ok((name, entry))
-}
-
 struct Job<'a> {
     loaded: &'a Loaded,
     options: &'a Options,
+    target: Target,
     name: String,
     entry: u32,
     lines: SourceMap,
-}
-
-/// For runs that are only a small part of the job, and so show no progress of their own.
-struct OnlyStops(Arc<dyn Monitor>);
-
-impl Monitor for OnlyStops {
-    fn should_stop(&self) -> bool {
-        self.0.should_stop()
-    }
-}
-
-/// Collects how the firmware's own calls break what is assumed of their pointers.
-struct RealCalls<'a> {
-    analysis: &'a Analysis<'a>,
-    entry: u32,
-    aliasings: BTreeSet<Aliasing>,
-}
-
-impl Observer for RealCalls<'_> {
-    fn calls(&mut self) -> Calls {
-        Calls::Of(vec![self.entry])
-    }
-
-    fn call(&mut self, machine: &Machine, event: &CallEvent) -> ControlFlow<()> {
-        if event.kind == CallEventKind::Entered && event.entry == self.entry {
-            self.aliasings.extend(self.analysis.aliasing(machine));
-        }
-        ControlFlow::Continue(())
-    }
 }
 
 impl Job<'_> {
@@ -194,23 +138,23 @@ impl Job<'_> {
             &self.loaded.program,
             Stores::new(&self.loaded.program, self.options.message.is_some()),
         );
-        let machine = self.watch(&mut stores, log)?;
+        let machine = watch::run(self.loaded, self.options, &mut stores, log)?;
         let declarations = Declarations::of(program.image());
         let data = data::survey(&machine, &stores, &declarations, self.entry);
         let declared = tune.returns.or(declarations.result_bytes(self.entry));
-        let result_bytes = declared.or_else(|| result::bytes_read(&machine, self.entry)).with_context(|| {
-            format!("nothing in the file calls `{}` or gives its type; give the size of its result with option `returns`, 0 for void", self.name)
-        })?;
+        let read = || result::bytes_read(&machine, self.target, self.entry);
+        let result_bytes = declared.or_else(read).with_context(|| format!("cannot tune `{}`: a caller reads the carry that it leaves, which the calling convention does not allow", self.name))?;
 
         // A table that other files can reach is read at run time, unless the path depends on it.
         let [careful, bold] =
             [Constancy::Private, Constancy::Unwritten].map(|least_sure| Subject {
                 mcu: program.device().name.clone(),
-                flash: machine
-                    .read(program.device().flash.clone())
-                    .unwrap_or_default(),
+                target: self.target,
+                flash: Subject::flash_of(&machine),
+                own_flash: 0..0,
                 entry: self.entry,
-                results: result::registers(result_bytes),
+                results: result::registers(self.target, result_bytes),
+                possible_results: result::registers(self.target, declared.map_or(8, |_| 0)),
                 data: (data.iter())
                     .map(|(datum, constancy)| Datum {
                         content: datum.content.clone().filter(|_| *constancy <= least_sure),
@@ -230,13 +174,15 @@ impl Job<'_> {
         };
         let (analysis, subject) = lift(&careful).or_else(retry).map_err(refuse)?;
 
-        let mut calls = RealCalls {
-            analysis: &analysis,
-            entry: self.entry,
-            aliasings: BTreeSet::new(),
-        };
-        let mut footprint = Footprint::new([self.entry]);
-        let watched = self.watch(&mut (&mut calls, &mut footprint), log)?;
+        let all_data = data.iter().map(|it| &it.0);
+        let calls = Surroundings::of(
+            self.loaded,
+            self.options,
+            &analysis,
+            self.entry,
+            all_data,
+            log,
+        )?;
         ensure!(
             calls.aliasings.len() <= MOST_ALIASINGS,
             "the firmware lets the buffers of `{}` overlap in over {MOST_ALIASINGS} ways",
@@ -244,7 +190,7 @@ impl Job<'_> {
         );
         let before = costs(
             analysis.measure(program).map_err(refuse)?,
-            footprint.flash_bytes(&watched),
+            calls.flash_bytes,
         );
         let mut report = Tune {
             firmware: self.loaded.name.clone(),
@@ -254,20 +200,30 @@ impl Job<'_> {
             before,
             after: None,
             proved: false,
-            assumptions: assumptions::list(&analysis, subject, &data, declared.is_none()),
+            assumptions: assumptions::list(&analysis, subject, &data),
             source: None,
         };
         if !log.has_passed() {
             return Ok(report);
         }
-        let spare_stack = spare_stack(&watched);
+        let (kept_bytes, spare_stack) = (calls.kept_flash_bytes, calls.spare_stack);
         let limits = Limits {
-            flash_bytes: report.max_flash,
+            keeps_logic: false,
+            flash_bytes: report.max_flash.saturating_sub(kept_bytes),
             stack_bytes: before.stack_bytes + MORE_STACK.min(spare_stack),
             effort: u64::from(tune.effort) * TASKS_OF_EFFORT,
         };
-        match self.write(&analysis, limits, &calls.aliasings, &report) {
-            Ok((source, after)) => {
+        let write = |limits| self.write(&analysis, limits, &calls.aliasings, &report);
+        let written = write(limits).or_else(|refusal| match refusal.cause {
+            Cause::Unproved(_) => write(Limits {
+                keeps_logic: true,
+                ..limits
+            }),
+            _ => Err(refusal),
+        });
+        match written {
+            Ok((source, mut after)) => {
+                after.flash_bytes += kept_bytes;
                 (report.after, report.proved) = (Some(after), true);
                 report.source = self
                     .judge(before, after, spare_stack, log)
@@ -277,6 +233,10 @@ impl Job<'_> {
                 cause: Cause::Interrupted,
                 ..
             }) => {}
+            Err(Refusal {
+                cause: Cause::TooLarge(bytes),
+                ..
+            }) => return Err(refuse(Cause::TooLarge(bytes + kept_bytes).into())),
             Err(refusal) => return Err(refuse(refusal)),
         }
         Ok(report)
@@ -296,23 +256,6 @@ impl Job<'_> {
                 .progress(Progress::Items(done, total, it))
         });
         crate::options::flow(&*self.options.monitor)
-    }
-
-    /// Runs the firmware for a while. Only its own faults count against it.
-    fn watch(&self, observer: &mut dyn Observer, log: &mut Log) -> Result<Machine> {
-        let options = Options {
-            max_cycles: self.options.max_cycles.min(WATCHED_CYCLES),
-            monitor: Arc::new(OnlyStops(self.options.monitor.clone())),
-            ..self.options.clone()
-        };
-        let mut own = Log::default();
-        let session = Session::run(self.loaded, &options, &mut own, &mut |it| {
-            it.run_with(observer)
-        })?;
-        if own.verdict() >= Verdict::Failed {
-            log.adopt(&self.loaded.name, own);
-        }
-        Ok(session.machine)
     }
 
     fn flash_limit(&self, tune: &TuneOptions, before: Costs, log: &mut Log) -> u32 {
@@ -427,15 +370,4 @@ fn costs(
         flash_bytes,
         stack_bytes,
     }
-}
-
-/// The RAM that neither variables nor the stack took in a run.
-fn spare_stack(machine: &Machine) -> u32 {
-    let program = machine.program();
-    let taken: usize = program
-        .static_data()
-        .iter()
-        .map(ExactSizeIterator::len)
-        .sum();
-    (program.device().ram.len().saturating_sub(taken) as u32).saturating_sub(machine.stack_bytes())
 }

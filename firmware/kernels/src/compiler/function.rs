@@ -9,7 +9,7 @@ use super::{Assembler, Listing, Operand, Pointer, Program, Register, Symbol, Tar
 const SPL: u8 = 0x3d;
 const SPH: u8 = 0x3e;
 pub(crate) const SREG: u8 = 0x3f;
-pub(super) const MSP430_SP: Register = Register(1);
+pub(crate) const MSP430_SP: Register = Register(1);
 
 /// Where the allocator keeps what has no register.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

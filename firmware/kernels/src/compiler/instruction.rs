@@ -39,7 +39,7 @@ pub enum Op {
     Subi, Swap, Lpm, Ori, Sec, Sub,
     /// This and the next four are macros of `avr_core.inc`, which reach all of any chip's flash.
     FarCall, LoadFlash, SelectFlash, ResumeFlash, ReleaseFlash,
-    Addc, Bic, Bis, Bit, Br, Cmp, Inv, Jc, Jeq, Jnc, Jne, MovB, Rla, Rlc, Rrc, Swpb, XorB, Xor,
+    Addc, Bic, Bis, Bit, Br, Cmp, Inv, Jc, Jeq, Jnc, Jne, MovB, Rla, Rlc, Rrc, Subc, Swpb, XorB, Xor,
 }
 
 impl Op {
@@ -253,7 +253,7 @@ fn spell(target: Target, operand: Operand<Register>) -> String {
         (Msp430, Operand::Address(symbol)) => format!("#{symbol}"),
         (Msp430, Operand::Static(symbol)) => format!("&{symbol}"),
         (Msp430, Operand::Indirect(pointer)) => format!("@{pointer}"),
-        (Msp430, Operand::Displaced(pointer, offset)) => format!("{offset}({pointer})"),
+        (Msp430, Operand::Displaced(pointer, offset)) => format!("{}({pointer})", offset as i16),
         (Msp430, Operand::Next(pointer)) => format!("@{pointer}+"),
     }
 }

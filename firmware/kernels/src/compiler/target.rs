@@ -42,7 +42,7 @@ impl Target {
         }
     }
 
-    pub(super) fn general_registers(self) -> Registers {
+    pub(crate) fn general_registers(self) -> Registers {
         self.either(u32::MAX, 0xfff0)
     }
 

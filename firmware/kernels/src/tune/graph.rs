@@ -1,105 +1,17 @@
-//! What a function computes, as a graph of operations on bytes.
+//! What a function computes, as a graph of operations on limbs, which fill a register.
 //!
-//! A byte is eight references to bits of nodes. Shifts, rotations, masks and complements only
+//! A limb is a row of references to bits of nodes. Shifts, rotations, masks and complements only
 //! rearrange those, so they leave no trace of how the compiler did them. A node is made only
 //! when some bit of a result is new.
 
 use std::array::from_fn;
-use std::ops::{BitXor, Not};
+use std::ops::Not;
 
 use rustc_hash::FxHashMap;
 
+pub use super::bit::{Bit, CARRY, Known, Limb, NodeId, byte_at, constant};
 use super::location::Location;
-
-/// A node's index. Every node comes after its operands.
-pub type NodeId = usize;
-
-/// A bit of a node, or its complement.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Bit(u32);
-
-/// The lowest bit first.
-pub type Byte = [Bit; 8];
-
-impl Bit {
-    pub const ZERO: Self = Self(0);
-    pub const ONE: Self = Self(1);
-    /// A flag that is not followed, because only a branch on data could use it.
-    pub const UNKNOWN: Self = Self(1 << 5);
-
-    pub fn of(node: NodeId, index: usize) -> Self {
-        Self((node << 5 | index << 1) as u32)
-    }
-
-    pub fn node(self) -> NodeId {
-        self.0 as usize >> 5
-    }
-
-    pub fn index(self) -> usize {
-        self.0 as usize >> 1 & 15
-    }
-
-    pub fn is_inverted(self) -> bool {
-        self.0 & 1 == 1
-    }
-
-    pub fn plain(self) -> Self {
-        Self(self.0 & !1)
-    }
-
-    pub fn constant(self) -> Option<bool> {
-        (self.0 < 2).then_some(self.0 == 1)
-    }
-}
-
-impl Not for Bit {
-    type Output = Self;
-
-    fn not(self) -> Self {
-        self ^ true
-    }
-}
-
-impl BitXor<bool> for Bit {
-    type Output = Self;
-
-    fn bitxor(self, invert: bool) -> Self {
-        Self(self.0 ^ u32::from(invert))
-    }
-}
-
-pub fn constant(value: u8) -> Byte {
-    from_fn(|index| Bit::ZERO ^ (value >> index & 1 == 1))
-}
-
-/// The bits of a byte that are constant.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Known {
-    pub mask: u8,
-    pub value: u8,
-}
-
-impl Known {
-    pub fn of(byte: &Byte) -> Self {
-        let mut known = Self::default();
-        for (index, bit) in byte.iter().enumerate() {
-            known.mask |= u8::from(bit.0 < 2) << index;
-            known.value |= u8::from(bit.0 == 1) << index;
-        }
-        known
-    }
-
-    pub fn whole(self) -> Option<u8> {
-        (self.mask == 0xff).then_some(self.value)
-    }
-
-    /// What holds of both.
-    pub fn meet(self, other: Self) -> Self {
-        let mask = self.mask & other.mask & !(self.value ^ other.value);
-        let value = self.value & mask;
-        Self { mask, value }
-    }
-}
+use crate::compiler::Target;
 
 /// The nth run of the instruction at an address, within one pass of a loop.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -142,19 +54,20 @@ pub enum Node {
     /// The node of the constant bits, and that of [`Bit::UNKNOWN`].
     Reserved,
     Input(Source, Known),
-    Logic(Logic, Byte, Byte),
-    /// With a carry in. Bit 8 is the carry out.
-    Sum(Byte, Byte, Bit),
-    /// It has 16 bits.
-    Product(Byte, Byte),
-    Lookup(Table, [Byte; 2]),
+    Logic(Logic, Limb, Limb),
+    /// With a carry in. [`CARRY`] is the carry out.
+    Sum(Limb, Limb, Bit),
+    /// Of two bytes.
+    Product(Limb, Limb),
+    Lookup(Table, Limb),
 }
 
 impl Node {
     pub fn operands(&self) -> impl Iterator<Item = Bit> + '_ {
         let (a, b, carry): (&[Bit], &[Bit], _) = match self {
             Self::Reserved | Self::Input(..) => (&[], &[], None),
-            Self::Logic(_, a, b) | Self::Product(a, b) | Self::Lookup(_, [a, b]) => (a, b, None),
+            Self::Logic(_, a, b) | Self::Product(a, b) => (a, b, None),
+            Self::Lookup(_, index) => (index, &[], None),
             Self::Sum(a, b, carry) => (a, b, Some(carry)),
         };
         a.iter().chain(b).chain(carry).copied()
@@ -163,25 +76,26 @@ impl Node {
 
 /// Equal operations on equal bits are one node.
 pub struct Graph {
+    /// The width of a limb.
+    pub bits: usize,
     nodes: Vec<Node>,
-    /// For the low nine bits of each node, the simplest bit that equals it.
-    simplest: Vec<[Bit; 9]>,
+    /// For each bit of each node, the simplest bit that equals it.
+    simplest: Vec<[Bit; CARRY + 1]>,
     known_nodes: FxHashMap<Node, NodeId>,
-    tables: Vec<Vec<u8>>,
+    tables: Vec<Vec<u16>>,
 }
 
-impl Default for Graph {
-    fn default() -> Self {
+impl Graph {
+    pub fn new(target: Target) -> Self {
         Self {
+            bits: target.limb_bits(),
             nodes: vec![Node::Reserved; 2],
-            simplest: vec![[Bit::ZERO; 9], [Bit::UNKNOWN; 9]],
+            simplest: vec![[Bit::ZERO; CARRY + 1], [Bit::UNKNOWN; CARRY + 1]],
             known_nodes: FxHashMap::default(),
             tables: Vec::new(),
         }
     }
-}
 
-impl Graph {
     pub fn len(&self) -> usize {
         self.nodes.len()
     }
@@ -190,18 +104,22 @@ impl Graph {
         &self.nodes[id]
     }
 
-    pub fn table(&self, number: usize) -> &[u8] {
+    pub fn table(&self, number: usize) -> &[u16] {
         &self.tables[number]
     }
 
     pub fn simplest(&self, bit: Bit) -> Bit {
-        let simplest = self.simplest[bit.node()].get(bit.index());
-        simplest.map_or(bit, |&simplest| simplest ^ bit.is_inverted())
+        self.simplest[bit.node()][bit.index()] ^ bit.is_inverted()
     }
 
-    /// The low byte of a node, with its constant bits as constants.
-    pub fn byte_of(&self, node: NodeId) -> Byte {
+    pub fn not(&self, limb: &Limb) -> Limb {
+        from_fn(|index| limb[index] ^ (index < self.bits))
+    }
+
+    /// The low limb of a node, with its constant bits as constants.
+    pub fn limb_of(&self, node: NodeId) -> Limb {
         from_fn(|index| match self.simplest[node][index] {
+            _ if index >= self.bits => Bit::ZERO,
             simplest if simplest.constant().is_some() => simplest,
             _ => Bit::of(node, index),
         })
@@ -229,96 +147,100 @@ impl Graph {
         })
     }
 
-    pub fn input(&mut self, source: Source, known: Known) -> Byte {
-        let value = constant(known.value);
-        let bits = from_fn(|index| (known.mask >> index & 1 == 1).then_some(value[index]));
-        self.byte(Node::Input(source, known), bits)
+    pub fn input(&mut self, source: Source, mut known: Known) -> Limb {
+        known.mask |= Known::any(self.bits).mask;
+        self.limb(Node::Input(source, known), known.bits())
     }
 
-    pub fn logic(&mut self, logic: Logic, a: &Byte, b: &Byte) -> Byte {
-        let bits: [_; 8] = from_fn(|index| match logic {
+    pub fn logic(&mut self, logic: Logic, a: &Limb, b: &Limb) -> Limb {
+        let bits: [_; 16] = from_fn(|index| match logic {
             Logic::And => self.and(a[index], b[index]),
             Logic::Or => self.and(!a[index], !b[index]).map(Not::not),
             Logic::Xor => self.xor(a[index], b[index]),
         });
         let cancels = |index: usize| a[index].constant().is_none() && b[index].constant().is_none();
-        if logic == Logic::Xor && bits.iter().all(Option::is_some) && (0..8).any(cancels) {
+        if logic == Logic::Xor && bits.iter().all(Option::is_some) && (0..16).any(cancels) {
             // The node in between was only a way to move bits, and must not stay needed.
             return bits.map(|bit| self.simplest(bit.unwrap_or(Bit::UNKNOWN)));
         }
         let (a, b) = (*a.min(b), *a.max(b));
-        self.byte(Node::Logic(logic, a, b), bits)
+        self.limb(Node::Logic(logic, a, b), bits)
     }
 
     /// `condition ? a : b`
-    pub fn choose(&mut self, condition: Bit, a: &Byte, b: &Byte) -> Byte {
+    pub fn choose(&mut self, condition: Bit, a: &Limb, b: &Limb) -> Limb {
         let difference = self.logic(Logic::Xor, a, b);
-        let change = self.logic(Logic::And, &difference, &[condition; 8]);
+        let mask = from_fn(|index| {
+            if index < self.bits {
+                condition
+            } else {
+                Bit::ZERO
+            }
+        });
+        let change = self.logic(Logic::And, &difference, &mask);
         self.logic(Logic::Xor, b, &change)
     }
 
     /// The sum and the carry out.
-    pub fn sum(&mut self, a: &Byte, b: &Byte, carry_in: Bit) -> (Byte, Bit) {
-        let (mut bits, mut carry) = ([None; 9], Some(carry_in));
-        for index in 0..8 {
+    pub fn sum(&mut self, a: &Limb, b: &Limb, carry_in: Bit) -> (Limb, Bit) {
+        let (mut bits, mut carry) = ([Some(Bit::ZERO); CARRY + 1], Some(carry_in));
+        for index in 0..self.bits {
             (bits[index], carry) = self.full_adder(a[index], b[index], carry);
         }
-        bits[8] = carry;
-        if bits.iter().all(Option::is_some) {
-            let bits = bits.map(|bit| bit.unwrap_or(Bit::UNKNOWN));
-            return (from_fn(|index| bits[index]), bits[8]);
-        }
-        let id = self.intern(Node::Sum(*a, *b, carry_in), &bits);
-        let is_wiring = bits[..8].iter().all(Option::is_some);
-        let sum = match is_wiring {
-            true => from_fn(|index| bits[index].unwrap_or(Bit::UNKNOWN)),
-            false => self.byte_of(id),
-        };
-        (sum, carry.unwrap_or(Bit::of(id, 8)))
+        bits[CARRY] = carry;
+        let wiring = bits[..CARRY].iter().all(Option::is_some);
+        let wiring = wiring.then(|| from_fn(|index| bits[index].unwrap_or(Bit::UNKNOWN)));
+        wiring.zip(carry).unwrap_or_else(|| {
+            let id = self.intern(Node::Sum(*a, *b, carry_in), &bits);
+            (
+                wiring.unwrap_or(self.limb_of(id)),
+                carry.unwrap_or(Bit::of(id, CARRY)),
+            )
+        })
     }
 
-    /// The low byte and the high one.
-    pub fn product(&mut self, a: &Byte, b: &Byte) -> [Byte; 2] {
-        let shifted = |x: &Byte, by: u32| {
-            let bit = |at: usize| *x.get(at.wrapping_sub(by as usize)).unwrap_or(&Bit::ZERO);
-            [from_fn(bit), from_fn(|index| bit(index + 8))]
+    /// Of two bytes.
+    pub fn product(&mut self, a: &Limb, b: &Limb) -> [Bit; 16] {
+        let shifted = |x: &Limb, by: u32| {
+            from_fn(|at| *x.get(at.wrapping_sub(by as usize)).unwrap_or(&Bit::ZERO))
         };
         match [a, b].map(|it| Known::of(it).whole()) {
-            [Some(a), Some(b)] => (u16::from(a) * u16::from(b)).to_le_bytes().map(constant),
-            [Some(0), _] | [_, Some(0)] => [constant(0); 2],
+            [Some(a), Some(b)] => constant(a * b),
+            [Some(0), _] | [_, Some(0)] => constant(0),
             [Some(factor), _] if factor.is_power_of_two() => shifted(b, factor.ilog2()),
             [_, Some(factor)] if factor.is_power_of_two() => shifted(a, factor.ilog2()),
             _ => {
                 let id = self.intern(Node::Product(*a.min(b), *a.max(b)), &[]);
-                [0, 8].map(|first| from_fn(|index| Bit::of(id, first + index)))
+                from_fn(|index| Bit::of(id, index))
             }
         }
     }
 
-    pub fn lookup_in_memory(&mut self, first: Location, index: [Byte; 2]) -> Byte {
-        self.byte(Node::Lookup(Table::Memory(first), index), [None; 8])
+    pub fn lookup_in_memory(&mut self, first: Location, index: Limb, known: Known) -> Limb {
+        self.limb(Node::Lookup(Table::Memory(first), index), known.bits())
     }
 
-    pub fn lookup(&mut self, entries: Vec<u8>, index: [Byte; 2]) -> Byte {
-        let known = entries.iter().map(|&value| Known { mask: 0xff, value });
+    pub fn lookup(&mut self, entries: Vec<u16>, index: Limb) -> Limb {
+        let known = entries.iter().map(|&value| Known {
+            mask: u16::MAX,
+            value,
+        });
         let known = known.reduce(Known::meet).unwrap_or_default();
-        let value = constant(known.value);
         let number = self.tables.iter().position(|table| *table == entries);
         let number = number.unwrap_or_else(|| {
             self.tables.push(entries);
             self.tables.len() - 1
         });
-        let bits = from_fn(|index| (known.mask >> index & 1 == 1).then_some(value[index]));
-        self.byte(Node::Lookup(Table::Constant(number), index), bits)
+        self.limb(Node::Lookup(Table::Constant(number), index), known.bits())
     }
 
     /// `bits` are those that simplify. If all do, there is no need for the node.
-    fn byte(&mut self, node: Node, bits: [Option<Bit>; 8]) -> Byte {
+    fn limb(&mut self, node: Node, bits: [Option<Bit>; 16]) -> Limb {
         if bits.iter().all(Option::is_some) {
             return bits.map(|bit| bit.unwrap_or(Bit::UNKNOWN));
         }
         let id = self.intern(node, &bits);
-        self.byte_of(id)
+        self.limb_of(id)
     }
 
     fn intern(&mut self, node: Node, bits: &[Option<Bit>]) -> NodeId {

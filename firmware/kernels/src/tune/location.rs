@@ -1,9 +1,9 @@
-//! Names for the bytes of a machine that do not depend on where a caller puts its buffers.
+//! Names for the limbs of a machine that do not depend on where a caller puts its buffers.
 
 /// The number of the first flag among the registers.
 pub const FIRST_FLAG: u8 = 40;
-/// The ISA's registers, the high byte of its stack pointer, and its flags.
-pub const CELLS: usize = 48;
+/// The ISA's registers, the high byte of an AVR's stack pointer, and its flags.
+pub const CELLS: usize = 49;
 pub const STACK_POINTER_HIGH: u8 = 39;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -1,9 +1,9 @@
-//! Writes a compiled AVR function again, as faster assembly.
+//! Writes a compiled function again, as faster assembly.
 //!
 //! | Step | Module | Result |
 //! |---|---|---|
-//! | Lift | `lift` | What a call computes, as a `graph` of bytes, and its trace |
-//! | Find loops | `structure` | Blocks and loops, and where each byte lies in every pass |
+//! | Lift | `lift` | What a call computes, as a `graph` of limbs, and its trace |
+//! | Find loops | `structure` | Blocks and loops, and where each limb lies in every pass |
 //! | Lower | `lower` | Each block as tasks, with the cheapest shifts and logic |
 //! | Order | `schedule` | The tasks in a row |
 //! | Allocate | `allocate` | Real registers |
@@ -12,7 +12,9 @@
 //! | Check | `check` | A proof, and trials on the simulator |
 
 mod allocate;
+mod bit;
 mod check;
+mod convention;
 mod emit;
 mod graph;
 mod lift;
@@ -31,8 +33,9 @@ use avrhash_isa_avr::TABLES;
 pub use check::{Aliasing, Assembled, Checked};
 pub use subject::{Cause, Datum, Refusal, Subject};
 
+use crate::compiler::Target;
 use graph::Graph;
-use lift::{Effect, Lifter};
+use lift::{Effect, Lifter, Shape};
 use location::{Base, Location};
 use search::{Chip, Search};
 use structure::{Planner, Repeats};
@@ -58,6 +61,8 @@ pub struct Limits {
     pub stack_bytes: u32,
     /// About how many tasks the search allocates, over all its trials.
     pub effort: u64,
+    /// Whether it leaves the logic as the old code has it, which is slower and easier to prove.
+    pub keeps_logic: bool,
 }
 
 /// A part of the work.
@@ -106,6 +111,8 @@ pub struct Buffer {
     pub extent: Range<i32>,
     /// Whether any is stored to.
     pub is_written: bool,
+    /// Whether it must lie at an even address.
+    pub is_aligned: bool,
 }
 
 /// A function that can be taken.
@@ -122,18 +129,24 @@ impl<'a> Analysis<'a> {
         let chip = TABLES.chip(&subject.mcu);
         let has = |feature| chip.iter().any(|it| it.list("has").any(|it| it == feature));
         let ram = chip.as_ref().and_then(|it| it.range("ram"));
-        if !has("movw") || ram.is_none_or(|it| it.end <= LEAST_DATA_SPACE) {
+        let is_avr = subject.target == Target::Avr;
+        if is_avr && (!has("movw") || ram.is_none_or(|it| it.end <= LEAST_DATA_SPACE)) {
             return Err(Cause::SmallChip(subject.mcu.clone()).into());
         }
-        let (mut lifter, mut graph) =
-            (Lifter::new(subject, Vec::new(), watcher)?, Graph::default());
-        lifter.find_pointers()?;
+        let mut shape = Shape::default();
+        shape.words.extend((!is_avr).then_some(Base::Stack));
+        let (mut lifter, mut graph) = (
+            Lifter::new(subject, shape, watcher)?,
+            Graph::new(subject.target),
+        );
+        lifter.find_shape()?;
+        let effect = lifter.find_results(&mut graph)?;
         Ok(Self {
-            effect: lifter.effect(&[], &mut graph)?,
+            effect,
             lifter,
             graph,
             chip: Chip {
-                multiplies: has("mul"),
+                has_quick_shifts: !is_avr || has("mul"),
             },
         })
     }
@@ -142,7 +155,7 @@ impl<'a> Analysis<'a> {
     pub fn write(&self, limits: Limits, wording: &Wording) -> Result<String, Refusal> {
         let repeats = Repeats::of(&self.effect.trace);
         let mut search = Search {
-            planner: Planner::new(&self.lifter, &self.effect, &repeats),
+            planner: Planner::new(&self.lifter, &self.effect, &repeats, limits.keeps_logic),
             chip: self.chip,
             limits,
             watcher: self.lifter.watcher,
@@ -162,8 +175,9 @@ impl<'a> Analysis<'a> {
 
     /// What its pointers lead to.
     pub fn buffers(&self) -> impl Iterator<Item = Buffer> {
-        (0..self.lifter.pointers.len() as u8).map(|number| Buffer {
+        (0..self.lifter.shape.pointers.len() as u8).map(|number| Buffer {
             name: self.pointer_name(number),
+            is_aligned: self.lifter.shape.words.contains(&Base::Pointer(number)),
             extent: self.extent(Base::Pointer(number)),
             is_written: self
                 .effect
@@ -208,17 +222,24 @@ impl<'a> Analysis<'a> {
             .accessed()
             .filter(|it| it.base == base)
             .map(|it| it.offset);
-        offsets.clone().min().unwrap_or(0)..offsets.max().map_or(0, |it| it + 1)
+        offsets.clone().min().unwrap_or(0)
+            ..offsets
+                .max()
+                .map_or(0, |it| it + self.lifter.shape.bytes_of(base))
     }
 
     fn pointer_name(&self, number: u8) -> String {
-        self.describe(self.lifter.pointers[usize::from(number)])
+        self.describe(self.lifter.shape.pointers[usize::from(number)])
     }
 
     fn describe(&self, Location { base, offset }: Location) -> String {
         match base {
             Base::Registers => format!("r{offset}"),
-            Base::Stack => format!("SP[{}]", offset + 1),
+            Base::Stack => format!(
+                "SP[{}]",
+                offset
+                    + i32::from(convention::Convention::of(self.lifter.subject.target).stack_bias)
+            ),
             Base::Pointer(number) => format!("{}[{offset}]", self.pointer_name(number)),
             Base::Variable(index) => format!(
                 "{}[{offset}]",

@@ -2,19 +2,41 @@
 
 use std::ops::Range;
 
+use avrhash_sim_core::Machine;
+
+use crate::compiler::Target;
+
 /// A function in a linked program.
 #[derive(Debug, Clone)]
 pub struct Subject {
     /// The chip, such as `atmega128`.
     pub mcu: String,
-    /// The content of its flash.
+    /// Its instruction set.
+    pub target: Target,
+    /// The content of its flash, from address 0.
     pub flash: Vec<u8>,
     /// The function's address.
     pub entry: u32,
     /// The registers that hold its result.
     pub results: Range<u8>,
+    /// Those that may, if its type is not known. Any that it leaves data in are kept.
+    pub possible_results: Range<u8>,
+    /// The part of an MSP430's flash that holds constants of its own, whatever `data` has there.
+    pub own_flash: Range<u32>,
     /// What the program has in data space, sorted by address.
     pub data: Vec<Datum>,
+}
+
+impl Subject {
+    /// What [`Subject::flash`] holds.
+    pub fn flash_of(machine: &Machine) -> Vec<u8> {
+        let flash = machine.program().device().flash.clone();
+        [
+            vec![0; flash.start as usize],
+            machine.read(flash).unwrap_or_default(),
+        ]
+        .concat()
+    }
 }
 
 /// A variable or a table.
@@ -73,6 +95,10 @@ pub enum Cause {
     StoresToConstant(String),
     #[error("it uses stack that an interrupt could overwrite")]
     BelowTheStack,
+    #[error("it reads or writes a word that may lie at an odd address")]
+    Misaligned,
+    #[error("it uses an address above 64 KB, or the large code model")]
+    Far,
     #[error("it does more than compute")]
     SideEffect,
     #[error("it leaves an address in a result or in memory")]
@@ -81,6 +107,8 @@ pub enum Cause {
     Undecodable,
     #[error("it has not returned after {0} instructions")]
     TooLong(usize),
+    #[error("it has over {0} operations that no loop repeats")]
+    TooManyOperations(usize),
     #[error("it follows more pointers than {0}")]
     TooManyPointers(usize),
     #[error("it breaks the calling convention: {0}")]
@@ -91,9 +119,23 @@ pub enum Cause {
     TooLarge(u32),
     #[error("its buffers and its stack do not fit the chip's RAM together")]
     NoRoom,
-    #[error("the firmware passes it a null pointer, and only calls without one can be taken")]
-    NullPointer,
-    #[error("the firmware passes it a pointer {0} to {1}, and the new code needs them apart")]
+    #[error(
+        "the firmware passes it the pointer {0:#06x}, which is null or leads to no plain memory"
+    )]
+    NoMemory(u32),
+    #[error(
+        "it leaves a number that may be an address in `{0}`, which will move when the program is linked again"
+    )]
+    PossibleAddress(String),
+    #[error("it uses memory with interrupts off, and the new code would not")]
+    CriticalSection,
+    #[error(
+        "it reads flash through a pointer that it is given; name the table in the function instead"
+    )]
+    FlashPointer,
+    #[error(
+        "the firmware passes it buffers that overlap, with the one at {0} starting at {1}, and the new code needs them apart"
+    )]
     Overlapping(String, String),
     #[error("the new code does not assemble: {0}")]
     Unassembled(String),

@@ -2,17 +2,19 @@
 
 use super::Allocator;
 use super::outlook::NEVER;
-use crate::compiler::Op;
 use crate::compiler::target::members;
+use crate::compiler::{Op, Operand, Register, Target};
 use crate::tune::emit::Line;
-use crate::tune::lower::{Start, Value};
+use crate::tune::lower::{Action, Start, Step, Value};
 use crate::tune::structure::{Origin, Place};
 
 impl Allocator<'_> {
     pub(super) fn load(&mut self, register: u8, value: Value) {
         let place = match (self.sequence.values[value], self.values[value].home) {
-            (Start::Constant(0), _) => return self.run_on(Op::Clr, register, ()),
-            (Start::Constant(constant), _) => return self.run_on(Op::Ldi, register, constant),
+            (Start::Constant(constant), _) => {
+                let set = self.target.set(Register(register), constant);
+                return self.run_on(set.op, register, set.operands[1]);
+            }
             (_, Some(home)) => home,
             // The table is laid out as it is read, so a parameter is loaded only once.
             (Start::Parameter(table, column), None) => {
@@ -20,12 +22,49 @@ impl Allocator<'_> {
                 columns.push(column);
                 self.sequence.tasks.constants[table]
                     .anchor
-                    .at(columns.len() as i32 - 1)
+                    .at(((columns.len() - 1) * self.target.limb_bytes()) as i32)
             }
             (_, None) => unreachable!("a value is made before it is read"),
         };
         self.result.changed_registers |= 1 << register;
         self.result.lines.push(Line::Load(register, place));
+    }
+
+    /// Where an MSP430 can use an operand that is not worth a register.
+    pub(super) fn operand_in_memory(&self, value: Value) -> Option<Place> {
+        let place = self.values[value];
+        let stays = self.target == Target::Msp430 && place.registers == 0;
+        place
+            .home
+            .filter(|it| stays && !it.anchor.is_narrow && self.is_leaving(self.now, value))
+    }
+
+    /// The output that a step's result is, if that goes where this operand lies and is not needed
+    /// in a register.
+    pub(super) fn home_of_result(&self, step: &Step, operand: Value) -> Option<usize> {
+        let (home, result) = (
+            self.operand_in_memory(operand)?,
+            self.future.values[step.writes[0]],
+        );
+        let output = result
+            .output
+            .filter(|&it| self.sequence.output(it).place == home)?;
+        let is_free = self.outputs_free_from[output] <= self.now + 1
+            && self.values[operand].next_read == NEVER;
+        let is_only_stored = result.first_read == result.last_read && result.goal.is_none();
+        // A byte instruction leaves the upper byte of memory as it is.
+        let is_plain = step.action != Action::Change(Op::XorB)
+            && step.reads.iter().filter(|&&it| it == operand).count() == 1;
+        (is_free && is_only_stored && is_plain).then_some(output)
+    }
+
+    pub(super) fn change_at_home(&mut self, index: usize, op: Op, source: Operand<Register>) {
+        let output = self.sequence.output(index);
+        self.result
+            .lines
+            .push(Line::Within(op, output.place, source));
+        self.values[output.value].home = Some(output.place);
+        (self.is_stored[index], self.outputs_free_from[index]) = (true, NEVER);
     }
 
     /// The output that `value` is, if it can be stored now.
@@ -60,7 +99,7 @@ impl Allocator<'_> {
             let anchor = self.sequence.output(output).place.anchor;
             let is_near =
                 matches!(anchor.origin, Origin::Slots | Origin::Arrays) && anchor.depth().is_none();
-            (is_near || self.policy.borrows_buffers).then_some((
+            (is_near || self.policy.borrows_buffers && !anchor.is_narrow).then_some((
                 !is_near,
                 self.future.stored_at[output],
                 output,

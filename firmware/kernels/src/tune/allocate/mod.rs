@@ -10,17 +10,16 @@ mod registers;
 
 use outlook::{Future, NEVER, Time, changeable, with_constant};
 
+use super::convention::Convention;
 use super::emit::Line;
 use super::lower::{Action, Start, Step, Value};
 use super::schedule::Sequence;
 use super::structure::{Origin, Place};
 use crate::compiler::target::Registers;
-use crate::compiler::{Instruction, Op, Operand, Register};
+use crate::compiler::{Instruction, Op, Operand, Register, Target};
 
-/// Those that instructions with a constant can change.
-pub const UPPER: Registers = 0xffff_0000;
 /// Those that MUL writes.
-pub const PRODUCT: Registers = 3;
+const PRODUCT: Registers = 3;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Policy {
@@ -49,6 +48,8 @@ struct Whereabouts {
 }
 
 struct Allocator<'a> {
+    target: Target,
+    convention: &'static Convention,
     sequence: &'a Sequence<'a>,
     future: &'a Future,
     policy: Policy,
@@ -100,6 +101,8 @@ impl<'a> Allocator<'a> {
                 last_read: NEVER,
             });
         Self {
+            target: sequence.tasks.target,
+            convention: Convention::of(sequence.tasks.target),
             sequence,
             future,
             policy,
@@ -161,7 +164,7 @@ impl<'a> Allocator<'a> {
             Action::Change(op) => self.change(op, step),
             Action::TakeBit(bit) => {
                 let register = self.fetch(step.reads[0]);
-                self.run_on(Op::Bst, register, bit);
+                self.run_on(self.target.either(Op::Bst, Op::Bit), register, bit);
             }
             Action::PutBit(bit) => {
                 let register = self.fetch_to_change(step.reads[0], step.writes[0]);
@@ -169,7 +172,11 @@ impl<'a> Allocator<'a> {
             }
             Action::SpreadCarry => {
                 let register = self.place(step.writes[0], Registers::MAX);
-                self.run_on(Op::Sbc, register, Register(register));
+                self.run_on(
+                    self.target.either(Op::Sbc, Op::Subc),
+                    register,
+                    Register(register),
+                );
             }
             Action::Multiply => self.multiply(step),
             Action::Store(output) if self.is_stored[output] => {}
@@ -187,9 +194,16 @@ impl<'a> Allocator<'a> {
         let (result, goal) = (step.writes[0], self.future.values[step.writes[0]].goal);
         let fitness = |&value: &Value| {
             let is_free = self.constant(value).is_none() && self.is_expendable(value);
+            // What an MSP430 can use in memory is better left there.
+            let is_free = (
+                self.home_of_result(step, value).is_some(),
+                is_free && self.operand_in_memory(value).is_none(),
+                is_free,
+            );
             let is_in_place = goal.is_some_and(|it| self.values[value].registers >> it & 1 == 1);
             // A constant is as quick to load as anything is to copy.
-            let is_cheap = self.constant(value).is_some() == with_constant(op).is_none();
+            let is_cheap =
+                self.constant(value).is_some() == with_constant(self.target, op).is_none();
             let is_in_the_way = self.values[value].registers & PRODUCT != 0;
             (
                 is_free,
@@ -205,15 +219,32 @@ impl<'a> Allocator<'a> {
             .rev()
             .max_by_key(fitness)
             .unwrap_or(step.reads[0]);
-        let Some(&other) = step.reads.get(usize::from(step.reads[0] == changed)) else {
+        let other = step
+            .reads
+            .get(usize::from(step.reads[0] == changed))
+            .copied();
+        let immediate = with_constant(self.target, op).zip(other.and_then(|it| self.constant(it)));
+        if let Some(output) = self.home_of_result(step, changed) {
+            let source = match (immediate, other) {
+                (Some((_, constant)), _) => i32::from(constant).into(),
+                (_, Some(other)) => Register(self.fetch(other)).into(),
+                _ => Operand::None,
+            };
+            return self.change_at_home(output, op, source);
+        }
+        let Some(other) = other else {
             let register = self.fetch_to_change(changed, result);
             return self.run_on(op, register, ());
         };
-        let immediate = with_constant(op).zip(self.constant(other));
+        if let Some(place) = self.operand_in_memory(other).filter(|_| other != changed) {
+            let register = self.fetch_to_change(changed, result);
+            self.result.changed_registers |= 1 << register;
+            return self.result.lines.push(Line::With(op, register, place));
+        }
         let source = immediate.is_none().then(|| self.fetch(other));
         let register = self.fetch_to_change(changed, result);
-        match immediate.filter(|_| UPPER >> register & 1 == 1) {
-            Some((op, constant)) => self.run_on(op, register, constant),
+        match immediate.filter(|_| self.convention.takes_constants >> register & 1 == 1) {
+            Some((op, constant)) => self.run_on(op, register, i32::from(constant)),
             None => {
                 let source = source.unwrap_or_else(|| self.fetch(other));
                 self.run_on(op, register, Register(source));
@@ -235,7 +266,7 @@ impl<'a> Allocator<'a> {
     fn indexed(&mut self, index: usize, step: &Step) {
         let indexed = &self.sequence.tasks.indexed[index];
         let operands: Vec<_> = step.reads.iter().map(|&it| self.fetch(it)).collect();
-        let (index, stored) = operands.split_at(indexed.index_bytes);
+        let (index, stored) = operands.split_at(indexed.index_limbs);
         self.rescue(&indexed.clobbers);
         for &value in step.reads[..index.len()]
             .iter()
@@ -253,7 +284,10 @@ impl<'a> Allocator<'a> {
             .collect();
         let lines = &mut self.result.lines;
         lines.push(Line::Point(indexed.start, index[0], index.get(1).copied()));
-        let places = indexed.offsets.iter().map(|&it| Origin::Computed.at(it));
+        let places = indexed
+            .offsets
+            .iter()
+            .map(|&it| Origin::Computed.like(indexed.start).at(it));
         lines.extend(
             loaded
                 .into_iter()
@@ -268,7 +302,7 @@ impl<'a> Allocator<'a> {
         );
     }
 
-    fn constant(&self, value: Value) -> Option<u8> {
+    fn constant(&self, value: Value) -> Option<u16> {
         match self.sequence.values[value] {
             Start::Constant(constant) => Some(constant),
             _ => None,
@@ -277,7 +311,8 @@ impl<'a> Allocator<'a> {
 
     fn run_on(&mut self, op: Op, register: u8, operand: impl Into<Operand<Register>>) {
         let instruction = Instruction::new(op, Register(register), operand);
-        self.result.changed_registers |= u32::from(!matches!(op, Op::Bst | Op::Mul)) << register;
+        self.result.changed_registers |=
+            u32::from(!matches!(op, Op::Bst | Op::Bit | Op::Mul)) << register;
         self.result.changed_registers |= if op == Op::Mul { PRODUCT } else { 0 };
         self.result.lines.push(Line::Run(instruction));
     }

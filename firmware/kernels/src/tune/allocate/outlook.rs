@@ -1,6 +1,6 @@
 //! What lies ahead of each value, once the steps are in order.
 
-use crate::compiler::Op;
+use crate::compiler::{Op, Target};
 use crate::tune::lower::{Action, Start, Step, Value};
 use crate::tune::schedule::Sequence;
 
@@ -32,8 +32,9 @@ pub struct Future {
 }
 
 /// The form of an instruction that takes a constant for its second operand.
-pub fn with_constant(op: Op) -> Option<Op> {
+pub fn with_constant(target: Target, op: Op) -> Option<Op> {
     Some(match op {
+        _ if target == Target::Msp430 => op,
         Op::And => Op::Andi,
         Op::Or => Op::Ori,
         Op::Sub => Op::Subi,
@@ -45,7 +46,7 @@ pub fn with_constant(op: Op) -> Option<Op> {
 /// The operands whose register can take the result.
 pub fn changeable(step: &Step) -> &[Value] {
     match step.action {
-        Action::Change(Op::Sub | Op::Sbc) => &step.reads[..1],
+        Action::Change(Op::Sub | Op::Sbc | Op::Subc | Op::Bic) => &step.reads[..1],
         Action::Change(_) | Action::PutBit(_) => &step.reads,
         _ => &[],
     }
@@ -97,7 +98,7 @@ impl Future {
             .iter()
             .for_each(|&it| self.values[it].made = time);
         let is_constant = |&it: &Value| matches!(sequence.values[it], Start::Constant(_));
-        let takes_constant = matches!(step.action, Action::Change(op) if with_constant(op).is_some())
+        let takes_constant = matches!(step.action, Action::Change(op) if with_constant(sequence.tasks.target, op).is_some())
             && step.reads.iter().any(is_constant);
         for &result in step.writes.iter().take(1) {
             self.values[result].takes_constant |= takes_constant;

@@ -1,9 +1,9 @@
 //! Which register a value gets, and which value must give one up.
 
 use super::outlook::{NEVER, Time, changeable};
-use super::{Allocator, PRODUCT, UPPER};
+use super::{Allocator, PRODUCT};
 use crate::compiler::target::{Registers, members};
-use crate::compiler::{Op, Register};
+use crate::compiler::{Op, Register, Target};
 use crate::tune::lower::Value;
 
 const EVEN: Registers = 0x5555_5555;
@@ -46,7 +46,7 @@ impl Allocator<'_> {
 
     fn loadable(&self, value: Value) -> Registers {
         match self.constant(value) {
-            Some(1..) => UPPER,
+            Some(1..) => self.convention.takes_constants,
             _ => Registers::MAX,
         }
     }
@@ -56,7 +56,7 @@ impl Allocator<'_> {
         self.is_leaving(self.now, value) || self.values[value].registers.count_ones() > 1
     }
 
-    fn is_leaving(&self, time: Time, value: Value) -> bool {
+    pub(super) fn is_leaving(&self, time: Time, value: Value) -> bool {
         let time = time as usize;
         let operand = self.sequence.steps[time]
             .reads
@@ -105,7 +105,8 @@ impl Allocator<'_> {
         let next = self.values[neighbour].next_read;
         let step = self.sequence.steps.get(next as usize)?;
         let needs_copy = |&it: &Value| self.constant(it).is_none() && !self.is_leaving(next, it);
-        let is_wanted = self.values[neighbour].registers == 1 << (source ^ 1)
+        let is_wanted = self.target == Target::Avr
+            && self.values[neighbour].registers == 1 << (source ^ 1)
             && next <= self.now + EARLY
             && changeable(step).contains(&neighbour)
             && changeable(step).iter().all(needs_copy);
@@ -152,12 +153,16 @@ impl Allocator<'_> {
         let free = self.free();
         let likings = [
             outlook.goal.map_or(0, |it| 1 << it),
-            if wants_upper { UPPER } else { 0 },
+            if wants_upper {
+                self.convention.takes_constants
+            } else {
+                0
+            },
             !self.goals,
             // The bytes of a word come in turn, and MOVW can copy two that lie side by side.
             1 << (self.newest | 1),
             free & free >> 1 & EVEN,
-            !UPPER,
+            !self.convention.takes_constants,
         ];
         for liked in likings {
             registers &= if registers & liked != 0 {
@@ -255,13 +260,17 @@ impl Allocator<'_> {
             };
             let (value, to) = match (pending.clone().find(is_clear), pending.next()) {
                 (Some(next), _) => next,
-                // They go round in circles. Everything then lies in a goal, so r0 is free.
-                (None, Some((_, goal))) => (self.holders[usize::from(goal)], 0),
+                // They go round in circles. Everything then lies in a goal, so the scratch is free.
+                (None, Some((_, goal))) => (
+                    self.holders[usize::from(goal)],
+                    self.convention.scratch.trailing_zeros() as u8,
+                ),
                 (None, None) => break,
             };
             let from = members(self.values[value].registers).next().unwrap_or(to);
             let neighbour = (self.holders[usize::from(from ^ 1)], to ^ 1);
-            if from & 1 == to & 1
+            if self.target == Target::Avr
+                && from & 1 == to & 1
                 && self.occupied >> (from ^ 1) & 1 == 1
                 && goals.contains(&neighbour)
                 && !is_placed(self, neighbour)

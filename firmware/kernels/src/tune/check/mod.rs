@@ -7,6 +7,7 @@ mod proof;
 mod trial;
 
 use avrhash_isa_avr::AVR;
+use avrhash_isa_msp430::MSP430;
 use avrhash_sim_core::{Image, Program};
 use avrhash_toolchain::builtin;
 
@@ -16,6 +17,7 @@ use super::graph::Graph;
 use super::lift::Lifter;
 use super::subject::{Cause, Refusal, Subject};
 use super::{Analysis, Figures};
+use crate::compiler::Target;
 
 const SOURCE: &str = "tuned.S";
 
@@ -42,7 +44,8 @@ impl Analysis<'_> {
         let failed = |error: &dyn ToString| Cause::Unassembled(error.to_string());
         let target = builtin::target(&old.mcu).map_err(|it| failed(&it))?;
         let mut assembler = builtin::assembler(&target, &[]).map_err(|it| failed(&it))?;
-        assembler.adds_start = false;
+        // An MSP430 does not load without a reset vector.
+        assembler.adds_start = old.target == Target::Msp430;
         for datum in self.variables() {
             assembler.prologue += &format!(".set {}, {}\n", datum.name, datum.range.start);
         }
@@ -51,20 +54,28 @@ impl Analysis<'_> {
         });
         let image =
             Image::parse(linked.map_err(|it| failed(&it))?.elf).map_err(|it| failed(&it))?;
-        let program = Program::load(image, &[AVR], Some(&old.mcu)).map_err(|it| failed(&it))?;
+        let program =
+            Program::load(image, &[AVR, MSP430], Some(&old.mcu)).map_err(|it| failed(&it))?;
         let entry = program
             .symbols()
             .find(name)
             .ok_or_else(|| failed(&format!("it lacks `{name}`")))?;
+        let flash = &program.device().flash;
+        let mut sections = program.image().sections().iter();
+        let tables = sections.find(|it| it.name == ".rodata" && flash.contains(&it.range.start));
         let subject = Subject {
-            flash: program
-                .machine()
-                .read(program.device().flash.clone())
-                .unwrap_or_default(),
+            own_flash: tables.map_or(0..0, |it| it.range.clone()),
+            flash: Subject::flash_of(&program.machine()),
             entry: entry.address,
             ..old.clone()
         };
-        let bytes = program.symbols().all().iter().map(|it| it.size).sum();
+        let is_own = |symbol: &str| {
+            symbol
+                .strip_prefix(name)
+                .is_some_and(|it| it.is_empty() || it.starts_with("_table"))
+        };
+        let own = program.symbols().all().iter().filter(|it| is_own(&it.name));
+        let bytes = own.map(|it| it.size).sum();
         Ok(Assembled {
             program,
             subject,
@@ -75,23 +86,22 @@ impl Analysis<'_> {
     /// Proves the new code equal to the old, with the buffers apart or else as in `aliasing`.
     pub fn prove(&self, new: &Assembled, aliasing: Option<&Aliasing>) -> Result<(), Refusal> {
         let overlaps = match aliasing {
-            Some(Aliasing::Null) => return Err(Cause::NullPointer.into()),
+            Some(&Aliasing::NoMemory(address)) => return Err(Cause::NoMemory(address).into()),
             Some(Aliasing::Overlaps(overlaps)) => &overlaps[..],
             None => &[],
         };
-        let (mut old_graph, mut graph) = (Graph::default(), Graph::default());
+        let (mut old_graph, mut graph) = (
+            Graph::new(new.subject.target),
+            Graph::new(new.subject.target),
+        );
         let old = aliasing
             .map(|_| self.lifter.effect(overlaps, &mut old_graph))
             .transpose()?;
         let old = old
             .as_ref()
             .map_or((&self.graph, &self.effect), |it| (&old_graph, it));
-        let effect = Lifter::new(
-            &new.subject,
-            self.lifter.pointers.clone(),
-            self.lifter.watcher,
-        )?
-        .effect(overlaps, &mut graph);
+        let effect = Lifter::new(&new.subject, self.lifter.shape.clone(), self.lifter.watcher)?
+            .effect(overlaps, &mut graph);
         let effect = effect.map_err(|it| match it.cause {
             Cause::Interrupted => it.cause,
             _ => Cause::Unproved(format!("an instruction of its own: {it}")),

@@ -1,8 +1,9 @@
 //! How the buffers of a real call lie in one another. The new code may take them to be apart, so
 //! each way in which the firmware lets them overlap needs a proof of its own.
 
-use avrhash_sim_core::Machine;
+use avrhash_sim_core::{Machine, MemoryKind};
 
+use crate::compiler::Target;
 use crate::tune::Analysis;
 use crate::tune::lift::Overlap;
 use crate::tune::location::Base;
@@ -10,8 +11,8 @@ use crate::tune::location::Base;
 /// The pointers of one call, as far as they break what is assumed.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Aliasing {
-    /// One of them is null.
-    Null,
+    /// One of them has this value, which is null or a peripheral's.
+    NoMemory(u32),
     /// Memory that is written is reached in two ways.
     Overlaps(Vec<Overlap>),
 }
@@ -20,17 +21,28 @@ impl Analysis<'_> {
     /// That of the call which `machine` has just entered, if there is any.
     pub fn aliasing(&self, machine: &Machine) -> Option<Aliasing> {
         let (origin, mut buffers) = (machine.program().device().data_origin, Vec::new());
-        for &location in &self.lifter.pointers {
+        for &location in &self.lifter.shape.pointers {
             let halves = match self.address(location, machine.stack_top(), &buffers) {
                 Some(address) => machine.read(origin + address..origin + address + 2)?,
+                None if self.lifter.subject.target == Target::Msp430 => {
+                    machine.register(location.offset as u8).to_le_bytes().into()
+                }
                 None => (0..2)
                     .map(|half| machine.register(location.offset as u8 + half) as u8)
                     .collect(),
             };
-            match u32::from(halves[1]) << 8 | u32::from(halves[0]) {
-                0 => return Some(Aliasing::Null),
-                address => buffers.push(address),
+            let address = u32::from(halves[1]) << 8 | u32::from(halves[0]);
+            let first =
+                address.wrapping_add_signed(self.extent(Base::Pointer(buffers.len() as u8)).start);
+            let kind = machine
+                .program()
+                .device()
+                .map
+                .kind_at(origin.wrapping_add(first));
+            if address == 0 || matches!(kind, None | Some(MemoryKind::Io | MemoryKind::Registers)) {
+                return Some(Aliasing::NoMemory(address));
             }
+            buffers.push(address);
         }
 
         let pointers = (0..buffers.len() as u8).map(Base::Pointer);

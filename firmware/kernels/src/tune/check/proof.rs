@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::circuit::{Circuit, Signal};
-use crate::tune::graph::{Bit, Byte, Graph, Logic, Node, Source, Table};
+use crate::tune::graph::{Bit, CARRY, Graph, Limb, Logic, Node, Source, Table};
 use crate::tune::lift::Effect;
 use crate::tune::location::Location;
 use crate::tune::{Cause, Stage, Watcher};
@@ -46,19 +46,11 @@ pub fn difference(
         circuit: Circuit::new(),
         opaque: FxHashMap::default(),
     };
-    let first = prover.outputs(old.0, &old.1.outputs)?;
+    let [first, initial] = prover.values(old.0, [&old.1.outputs, &old.1.initial])?;
     prover.circuit.begin_second_function();
-    let second = prover.outputs(new.0, &new.1.outputs)?;
-    Ok(first
-        .keys()
-        .chain(second.keys())
-        .copied()
-        .find(|&location| {
-            let unchanged =
-                from_fn(|bit| prover.opaque(Opaque::Input(Source::Initial(location), bit)));
-            first.get(&location).unwrap_or(&unchanged)
-                != second.get(&location).unwrap_or(&unchanged)
-        }))
+    let [second] = prover.values(new.0, [&new.1.outputs])?;
+    let differs = |it: &&Location| first.get(it) != second.get(it).or(initial.get(it));
+    Ok(first.keys().chain(second.keys()).find(differs).copied())
 }
 
 impl Prover<'_> {
@@ -69,14 +61,14 @@ impl Prover<'_> {
             .or_insert_with(|| self.circuit.free())
     }
 
-    fn outputs(
+    fn values<const N: usize>(
         &mut self,
         graph: &Graph,
-        outputs: &BTreeMap<Location, Byte>,
-    ) -> Result<BTreeMap<Location, [Signal; 8]>, Cause> {
-        let is_needed = graph.cone(outputs.values().flatten().copied());
-        let mut signals = vec![[Signal::ZERO; 16]; graph.len()];
-        let of = |signals: &[[Signal; 16]], bit: Bit| {
+        all: [&BTreeMap<Location, Limb>; N],
+    ) -> Result<[BTreeMap<Location, [Signal; 16]>; N], Cause> {
+        let is_needed = graph.cone(all.iter().flat_map(|it| it.values()).flatten().copied());
+        let mut signals = vec![[Signal::ZERO; CARRY + 1]; graph.len()];
+        let of = |signals: &[[Signal; CARRY + 1]], bit: Bit| {
             signals[bit.node()][bit.index()] ^ bit.is_inverted()
         };
         for id in (0..graph.len()).filter(|&id| is_needed[id]) {
@@ -91,15 +83,16 @@ impl Prover<'_> {
             signals[id][..results.len()].copy_from_slice(&results);
         }
         self.progress.0 += graph.len();
-        Ok(outputs
-            .iter()
-            .map(|(&location, byte)| (location, byte.map(|bit| of(&signals, bit))))
-            .collect())
+        Ok(all.map(|it| {
+            it.iter()
+                .map(|(&location, limb)| (location, limb.map(|bit| of(&signals, bit))))
+                .collect()
+        }))
     }
 
     fn node(&mut self, graph: &Graph, node: &Node, operands: &[Signal]) -> Vec<Signal> {
-        let (circuit, bits) = (&mut self.circuit, 0..8);
-        let pair = |bit: usize| (operands[bit], operands[8 + bit]);
+        let (circuit, bits) = (&mut self.circuit, 0..graph.bits);
+        let pair = |bit: usize| (operands[bit], operands[16 + bit]);
         match *node {
             Node::Reserved => Vec::new(),
             Node::Input(source, _) => bits
@@ -111,12 +104,13 @@ impl Prover<'_> {
             }
             Node::Logic(Logic::Xor, ..) => bits.map(pair).map(|(a, b)| circuit.xor(a, b)).collect(),
             Node::Sum(..) => {
-                let (mut sum, mut carry) = (Vec::new(), operands[16]);
+                let (mut sum, mut carry) = (Vec::new(), operands[32]);
                 for (a, b) in bits.map(pair) {
                     let half = circuit.xor(a, b);
                     sum.push(circuit.xor(half, carry));
                     carry = circuit.majority([a, b, carry]);
                 }
+                sum.resize(CARRY, Signal::ZERO);
                 [sum, vec![carry]].concat()
             }
             Node::Product(..) => {
@@ -154,7 +148,7 @@ impl Prover<'_> {
     }
 
     /// The table is put in terms of its distinct inputs in their order, whatever its layout was.
-    fn lookup(&mut self, table: &[u8], index: &[Signal]) -> Vec<Signal> {
+    fn lookup(&mut self, table: &[u16], index: &[Signal]) -> Vec<Signal> {
         let mut inputs: Vec<_> = index
             .iter()
             .map(|it| it.plain())
@@ -185,6 +179,6 @@ impl Prover<'_> {
             };
             plain ^ (entries[0] >> bit & 1 == 1)
         };
-        (0..8).map(column).collect()
+        (0..16).map(column).collect()
     }
 }

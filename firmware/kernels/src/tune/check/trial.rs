@@ -8,6 +8,7 @@ use fastrand::Rng;
 
 use crate::compiler::Target;
 use crate::compiler::target::members;
+use crate::tune::convention::Convention;
 use crate::tune::location::{Base, Location};
 use crate::tune::subject::Cause;
 use crate::tune::{Analysis, Figures, Stage};
@@ -18,14 +19,15 @@ const EXTREMES: [u8; 2] = [0, 0xff];
 const PLACING_ATTEMPTS: usize = 1000;
 /// Far more than the longest function that can be lifted takes.
 const MOST_CYCLES: u64 = 100_000_000;
-const STATUS_WITHOUT_INTERRUPTS: u32 = 0x7f;
+/// The flags of arithmetic, on an AVR and on an MSP430.
+const FLAGS: [u32; 2] = [0x7f, 0x107];
 
 /// A function, and the program that it is in.
 pub type Entry<'a> = (&'a Program, u32);
 
 struct Start {
     ram: Vec<u8>,
-    registers: [u8; 32],
+    registers: Vec<(u8, u32)>,
     status: u32,
     stack_top: u32,
     buffers: Vec<u32>,
@@ -114,17 +116,20 @@ impl Analysis<'_> {
             } else {
                 0
             };
-            let stack_top = ram.end - self.arguments_end(0) - slack;
+            let stack_top = (ram.end - self.arguments_end(0) - slack)
+                & !(self.lifter.shape.bytes_of(Base::Stack) as u32 - 1);
             let stack = stack_top.checked_sub(stack_bytes.unwrap_or(0))?..ram.end;
             let mut taken: Vec<_> = self.data_ranges().collect();
             if taken.iter().any(|it| meet(it, &stack)) {
                 return None;
             }
             let mut buffers = Vec::new();
-            for pointer in 0..self.lifter.pointers.len() {
+            for pointer in 0..self.lifter.shape.pointers.len() {
                 let fits = |&address: &u32| {
                     let span = self.span(pointer, address);
-                    ram.contains(&span.start)
+                    address.is_multiple_of(
+                        self.lifter.shape.bytes_of(Base::Pointer(pointer as u8)) as u32
+                    ) && ram.contains(&span.start)
                         && span.end <= stack.start
                         && !taken.iter().any(|it| meet(it, &span))
                 };
@@ -140,18 +145,30 @@ impl Analysis<'_> {
             Some((stack_top, buffers))
         });
         let (stack_top, buffers) = placed.ok_or(Cause::NoRoom)?;
+        let target = self.lifter.subject.target;
         let mut byte = || fill.unwrap_or_else(|| rng.u8(..));
         Ok(Start {
             ram: ram.clone().map(|_| byte()).collect(),
-            registers: std::array::from_fn(|_| byte()),
-            status: u32::from(byte()) & STATUS_WITHOUT_INTERRUPTS,
+            registers: members(target.general_registers())
+                .map(|it| {
+                    (
+                        it,
+                        (0..target.limb_bytes()).fold(0, |all, _| all << 8 | u32::from(byte())),
+                    )
+                })
+                .collect(),
+            status: (u32::from(byte()) * 0x101) & FLAGS[target as usize],
             stack_top,
             buffers,
         })
     }
 
     fn call(&self, (program, entry): Entry, start: &Start) -> Result<(End, Figures), Cause> {
-        let (mut machine, device) = (program.machine(), program.device());
+        let (mut machine, device, target) = (
+            program.machine(),
+            program.device(),
+            self.lifter.subject.target,
+        );
         let put = |machine: &mut Machine, address: u32, bytes: &[u8]| {
             _ = machine.write(device.data_origin + address, bytes)
         };
@@ -166,17 +183,18 @@ impl Analysis<'_> {
                 datum.content.as_deref().unwrap_or_default(),
             );
         }
-        (0..)
-            .zip(start.registers)
-            .for_each(|(index, value)| machine.set_register(index, value.into()));
+        (start.registers.iter()).for_each(|&(index, value)| machine.set_register(index, value));
         machine.set_status(start.status);
         machine.set_stack_top(start.stack_top);
         machine.restart_counters();
         machine.set_cycle_limit(MOST_CYCLES);
         machine.begin_call(entry, &[]).map_err(|_| Cause::NoRoom)?;
-        for (&location, &buffer) in self.lifter.pointers.iter().zip(&start.buffers) {
+        for (&location, &buffer) in self.lifter.shape.pointers.iter().zip(&start.buffers) {
             match self.address(location, machine.stack_top(), &start.buffers) {
                 Some(address) => put(&mut machine, address, &buffer.to_le_bytes()[..2]),
+                None if target == Target::Msp430 => {
+                    machine.set_register(location.offset as u8, buffer)
+                }
                 None => (0..2).for_each(|half| {
                     machine.set_register(location.offset as u8 + half, buffer >> (8 * half) & 0xff)
                 }),
@@ -187,9 +205,9 @@ impl Analysis<'_> {
             Stop::Interrupted => return Err(Cause::Interrupted),
             _ => return Err(Cause::Differs("that it does not return")),
         }
-        let kept = members(Target::Avr.call_saved_registers())
-            .chain([1])
-            .chain(self.lifter.subject.results.clone());
+        let kept = members(target.call_saved_registers())
+            .chain(Convention::of(target).zero)
+            .chain(self.lifter.shape.results.iter().copied());
         let end = End {
             registers: kept.map(|it| machine.register(it)).collect(),
             ram: machine.read(device.linked_ram()).unwrap_or_default(),

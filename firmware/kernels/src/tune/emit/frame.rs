@@ -1,10 +1,11 @@
-//! Lays out the frame: saved pointers, then single bytes with the busiest first, then arrays.
+//! Lays out the frame: saved pointers, then single limbs with the busiest first, then arrays.
 
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
 use super::Line;
+use crate::compiler::Target;
 use crate::tune::structure::{Origin, Place};
 
 pub struct Frame {
@@ -20,14 +21,18 @@ impl Line {
 
     fn place_mut(&mut self) -> Option<&mut Place> {
         match self {
-            Self::Load(_, place) | Self::Store(place, _) | Self::Point(place, ..) => Some(place),
+            Self::Load(_, place)
+            | Self::Store(place, _)
+            | Self::Point(place, ..)
+            | Self::With(.., place)
+            | Self::Within(_, place, _) => Some(place),
             _ => None,
         }
     }
 }
 
 impl Frame {
-    pub fn new(lines: &[Line], saved_pointers: usize, array_bytes: usize) -> Self {
+    pub fn new(target: Target, lines: &[Line], saved_pointers: usize, array_bytes: usize) -> Self {
         // For each slot, the passes of the busiest loop that uses it, and its first use there.
         let (mut uses, mut passes) = (FxHashMap::default(), vec![1]);
         for (index, line) in lines.iter().enumerate() {
@@ -45,9 +50,13 @@ impl Frame {
         let mut ranked: Vec<_> = uses.into_iter().map(|(slot, rank)| (rank, slot)).collect();
         ranked.sort_unstable();
         let first = 2 * saved_pointers as i32;
-        let arrays = first + ranked.len() as i32;
+        let arrays = first + (ranked.len() * target.limb_bytes()) as i32;
         Self {
-            slots: ranked.into_iter().map(|it| it.1).zip(first..).collect(),
+            slots: ranked
+                .into_iter()
+                .map(|it| it.1)
+                .zip((first..).step_by(target.limb_bytes()))
+                .collect(),
             arrays,
             bytes: arrays + array_bytes as i32,
         }

@@ -6,20 +6,53 @@ use super::{Code, Costs, Line};
 use crate::compiler::Target;
 use crate::compiler::target::{Registers, members};
 use crate::tune::allocate::Allocation;
+use crate::tune::convention::Convention;
 use crate::tune::location::{Base, Location};
 use crate::tune::lower::Tasks;
 use crate::tune::structure::{Item, Origin, Plan};
 
-const FRAME_POINTER: Registers = 3 << 28;
-/// What it takes to move the stack pointer down and up again.
-const FRAME_COSTS: Costs = Costs {
-    cycles: 16,
-    bytes: 32,
-};
-const RETURN_COSTS: Costs = Costs {
-    cycles: 5,
-    bytes: 4,
-};
+/// On an AVR and an MSP430: moving the stack pointer down and up, saving a register, and returning.
+const FRAME_COSTS: [Costs; 2] = [
+    Costs {
+        cycles: 16,
+        bytes: 32,
+    },
+    Costs {
+        cycles: 4,
+        bytes: 8,
+    },
+];
+const SAVING_COSTS: [Costs; 2] = [
+    Costs {
+        cycles: 4,
+        bytes: 4,
+    },
+    Costs {
+        cycles: 5,
+        bytes: 4,
+    },
+];
+/// Wiping the frame, with the cycles for each limb.
+const WIPING_COSTS: [Costs; 2] = [
+    Costs {
+        cycles: 6,
+        bytes: 16,
+    },
+    Costs {
+        cycles: 9,
+        bytes: 16,
+    },
+];
+const RETURN_COSTS: [Costs; 2] = [
+    Costs {
+        cycles: 5,
+        bytes: 4,
+    },
+    Costs {
+        cycles: 3,
+        bytes: 2,
+    },
+];
 
 /// One block of the function.
 pub struct Piece<'a> {
@@ -50,7 +83,7 @@ impl Function {
         plan: &Plan,
         pointers: &[Location],
         pieces: &[Piece],
-        lookup_tables: &[Vec<u8>],
+        lookup_tables: &[Vec<u16>],
     ) -> Self {
         let lines = lines(plan, pointers, pieces);
         let counters = pieces.iter().filter_map(|it| it.counter).map(|it| 1 << it);
@@ -60,57 +93,70 @@ impl Function {
             .chain(counters);
         let changed = changed.fold(0, |all, it| all | it);
 
-        // Where everything lies depends on how many pointers are saved, and the reverse.
-        let mut slots = Vec::new();
+        let (target, convention) = (plan.target, Convention::of(plan.target));
+        let tables = tables(target, pieces, lookup_tables);
+
+        // Where everything lies depends on which pointers are used and saved, and the reverse.
+        let (mut slots, mut pointer_registers) = (Vec::new(), 0);
         loop {
-            let frame = Frame::new(&lines, slots.len(), plan.arrays.bytes());
+            let frame = Frame::new(target, &lines, slots.len(), plan.homes.array_bytes());
             let mut places = lines.iter().filter_map(|it| it.place());
             let has_frame = frame.bytes != 0 || places.any(|it| it.anchor.origin == Origin::Caller);
-            let changed = changed | if has_frame { FRAME_POINTER } else { 0 };
-            let saved_registers = changed & Target::Avr.call_saved_registers();
-            let pushed = members(saved_registers).count() as u32;
+            let frame_pointer =
+                target.either(3 << convention.pointers[Y], 0) * u32::from(has_frame);
+            let saved_registers =
+                (changed | frame_pointer | pointer_registers) & target.call_saved_registers();
+            let pushes = members(saved_registers).count();
+            let pushed = (pushes * target.limb_bytes()) as u32;
             let mut lines = lines.clone();
             frame.resolve(&mut lines, pushed as i32);
-            let mut pass = Pass::new(&lines, slots.clone());
-            pass.state.held[Y] = Some(Origin::Frame.at(-1));
+            let mut pass = Pass::new(target, &lines, slots.clone());
+            pass.state.held[Y] = Some(Origin::Frame.at(-i32::from(convention.stack_bias)));
             pass.run(lines.len());
-            if pass.slots.len() > slots.len() {
-                slots = pass.slots;
+            let written = pass.code.iter().filter_map(|code| match code {
+                Code::Run(instruction, _) => instruction.operands[0].register(),
+                _ => None,
+            });
+            let written =
+                written.fold(0, |all, it| all | 1 << it.0) & target.call_saved_registers();
+            if pass.slots.len() > slots.len() || written & !saved_registers != 0 {
+                (slots, pointer_registers) = (pass.slots, pointer_registers | written);
                 continue;
             }
 
-            let tables = tables(pieces, lookup_tables);
             let mut costs = pass.costs;
-            for more in [RETURN_COSTS]
-                .into_iter()
+            let saves = std::iter::repeat_n(SAVING_COSTS, pushes);
+            for more in saves
+                .chain([RETURN_COSTS])
                 .chain(has_frame.then_some(FRAME_COSTS))
             {
-                (costs.cycles, costs.bytes) =
-                    (costs.cycles + more.cycles, costs.bytes + more.bytes);
+                costs.cycles += more[target as usize].cycles;
+                costs.bytes += more[target as usize].bytes;
             }
-            costs.cycles += 4 * u64::from(pushed);
-            costs.bytes += 4 * pushed
-                + tables
-                    .iter()
-                    .map(|it| it.1.len().next_multiple_of(2) as u32)
-                    .sum::<u32>();
+            if plan.wipes_frame {
+                let wiping = WIPING_COSTS[target as usize];
+                costs.cycles += wiping.cycles * frame.bytes as u64 / target.limb_bytes() as u64;
+                costs.bytes += wiping.bytes;
+            }
+            costs.bytes += tables.iter().map(|it| it.1.len() as u32).sum::<u32>();
             let nesting = plan
                 .blocks
                 .iter()
                 .map(|it| it.loops.len())
                 .max()
                 .unwrap_or(0);
+            let changes_r1 = changed & 2 != 0
+                || nesting != 0
+                || pointers.iter().any(|it| it.base != Base::Registers);
             return Self {
                 saved_registers,
-                clears_r1: changed & 2 != 0
-                    || nesting != 0
-                    || pointers.iter().any(|it| it.base != Base::Registers),
+                clears_r1: changes_r1 && target == Target::Avr,
                 frame: has_frame
                     .then(|| (frame.bytes, pass.state.held[Y].map_or(0, |it| it.offset))),
                 body: pass.code,
                 tables,
                 costs,
-                stack_bytes: frame.bytes as u32 + pushed + nesting as u32,
+                stack_bytes: frame.bytes as u32 + pushed + 2 + target.either(nesting as u32, 0),
             };
         }
     }
@@ -134,14 +180,20 @@ fn lines(plan: &Plan, pointers: &[Location], pieces: &[Piece]) -> Vec<Line> {
         )
     });
     for (number, &location) in numbered {
-        let is_passed = location.base == Base::Registers;
-        let halves = (0..2).filter(|_| !is_passed);
-        lines.extend(
-            halves.map(|half| Line::Load(half, plan.arrays.place(location.plus(half.into())))),
+        let (is_passed, scratch) = (
+            location.base == Base::Registers,
+            Convention::of(plan.target).scratch,
         );
+        let limbs = (0..).zip(members(scratch)).filter(|_| !is_passed);
+        lines.extend(limbs.map(|(half, it)| Line::Load(it, plan.homes.place(location.plus(half)))));
+        let first = if is_passed {
+            location.offset as u8
+        } else {
+            scratch.trailing_zeros() as u8
+        };
         lines.push(Line::Adopt(
-            Origin::Pointer(number).anchor(),
-            if is_passed { location.offset as u8 } else { 0 },
+            plan.homes.place(Base::Pointer(number).at(0)).anchor,
+            first,
         ));
     }
 
@@ -176,7 +228,8 @@ fn lines(plan: &Plan, pointers: &[Location], pieces: &[Piece]) -> Vec<Line> {
     lines
 }
 
-fn tables(pieces: &[Piece], lookup_tables: &[Vec<u8>]) -> Vec<(Origin, Vec<u8>)> {
+/// Each has an even length, as code may follow it.
+fn tables(target: Target, pieces: &[Piece], lookup_tables: &[Vec<u16>]) -> Vec<(Origin, Vec<u8>)> {
     let lookups = (0..)
         .zip(lookup_tables)
         .map(|(number, it)| (Origin::Table(number, it.len() as u16), it.clone()));
@@ -194,5 +247,13 @@ fn tables(pieces: &[Piece], lookup_tables: &[Vec<u8>]) -> Vec<(Origin, Vec<u8>)>
             };
             (table.anchor.origin, (0..width * rows).map(byte).collect())
         });
-    lookups.chain(constants).collect()
+    let bytes = |(origin, limbs): (Origin, Vec<u16>)| {
+        let all = limbs
+            .into_iter()
+            .flat_map(|it| it.to_le_bytes().into_iter().take(target.limb_bytes()));
+        let mut bytes: Vec<_> = all.collect();
+        bytes.resize(bytes.len().next_multiple_of(2), 0);
+        (origin, bytes)
+    };
+    lookups.chain(constants).map(bytes).collect()
 }

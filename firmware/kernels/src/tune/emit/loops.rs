@@ -2,18 +2,19 @@
 
 use super::pointers::{Pass, State, X, Y, Z};
 use super::{Code, Line};
-use crate::compiler::{Instruction, Op, Register, emit};
-use crate::tune::structure::{Anchor, Place};
+use crate::compiler::{Instruction, Op, Operand, Register, Symbol, Target, emit};
+use crate::tune::structure::{Anchor, Origin, Place};
 
-/// Between blocks, no value is in these.
+/// Between blocks, an AVR has no value in these.
 const SCRATCH: [Register; 3] = [Register(0), Register(1), Register(24)];
 /// What one byte counts.
 const MOST_PASSES: usize = 256;
 /// How far back a branch and a relative jump reach, in bytes.
 const BRANCH_REACH: u32 = 126;
 const JUMP_REACH: u32 = 4090;
+const MSP430_JUMP_REACH: u32 = 1020;
 /// It stands for the label of the loop that goes with an instruction.
-pub const LABEL: &str = "@";
+pub const LABEL: &str = "?";
 
 impl Pass<'_> {
     /// Runs from the line that opens a loop to the one that closes it.
@@ -29,33 +30,55 @@ impl Pass<'_> {
 
         let head = self.rehearse(close);
         self.conform(&head);
-        let counter = counter.filter(|_| times <= MOST_PASSES).map(Register);
-        let counts = [times.div_ceil(MOST_PASSES), times];
-        let counts = &counts[usize::from(times <= MOST_PASSES)..];
-        for &count in counts {
-            emit!(self, Ldi, SCRATCH[2], count as u8);
-            match counter {
-                Some(counter) => emit!(self, Mov, counter, SCRATCH[2]),
-                None => emit!(self, Push, SCRATCH[2]),
-            }
-        }
+        let counters = self.set_counters(times, counter.map(Register));
         self.add(Code::Start(index));
         let start = self.costs.bytes;
         self.passes.push(times as u64);
         self.pass(close);
         self.conform(&head);
-        for bytes in 1..=counts.len() {
-            let stacked = &SCRATCH[..if counter.is_some() { 0 } else { bytes }];
+        for (place, &counter) in counters.iter().enumerate() {
+            let stacked = &SCRATCH[..if counter.is_some() { 0 } else { place + 1 }];
             stacked.iter().for_each(|&it| emit!(self, Pop, it));
-            emit!(self, Dec, counter.unwrap_or(SCRATCH[bytes - 1]));
+            emit!(self, Dec, counter.unwrap_or(SCRATCH[place].into()));
             stacked.iter().rev().for_each(|&it| emit!(self, Push, it));
             self.branch_back(index, self.costs.bytes - start);
             self.passes.truncate(depth);
         }
-        (0..counts.len())
-            .filter(|_| counter.is_none())
+        counters
+            .iter()
+            .filter(|it| it.is_none())
             .for_each(|_| emit!(self, Pop, SCRATCH[0]));
         self.state.retain(|anchor| anchor.depth() != Some(depth));
+    }
+
+    /// Returns each limb of the counter, the lowest first. `None` is on top of the stack.
+    fn set_counters(
+        &mut self,
+        times: usize,
+        register: Option<Register>,
+    ) -> Vec<Option<Operand<Register>>> {
+        if self.target == Target::Msp430 {
+            // It has a slot in the frame, as a pointer would, for each depth.
+            let mut name = Origin::Computed.anchor();
+            name.strides[self.passes.len()] = 1;
+            let counter = register.map_or_else(|| self.slot(name)[0], Operand::from);
+            emit!(self, Mov, counter, i32::from(times as u16));
+            return vec![Some(counter)];
+        }
+        let register = register.filter(|_| times <= MOST_PASSES);
+        let counts = [times.div_ceil(MOST_PASSES), times];
+        let set = |&count: &usize| {
+            emit!(self, Ldi, SCRATCH[2], count as u8);
+            match register {
+                Some(counter) => emit!(self, Mov, counter, SCRATCH[2]),
+                None => emit!(self, Push, SCRATCH[2]),
+            }
+            register.map(Operand::from)
+        };
+        counts[usize::from(times <= MOST_PASSES)..]
+            .iter()
+            .map(set)
+            .collect()
     }
 
     /// Runs the body, and moves the loop's anchors on. That only changes what pointers mean.
@@ -135,13 +158,20 @@ impl Pass<'_> {
     }
 
     fn branch_back(&mut self, index: usize, bytes: u32) {
-        let (skip, op) = match bytes {
-            ..=BRANCH_REACH => (None, Op::Brne),
-            ..=JUMP_REACH => (Some(".+2"), Op::Rjmp),
-            _ => (Some(".+4"), Op::Jmp),
+        let (skip, op, to) = match (self.target, bytes) {
+            (Target::Avr, ..=BRANCH_REACH) => (None, Op::Brne, LABEL.into()),
+            (Target::Avr, ..=JUMP_REACH) => (Some(".+2"), Op::Rjmp, LABEL.into()),
+            (Target::Avr, _) => (Some(".+4"), Op::Jmp, LABEL.into()),
+            (_, ..=MSP430_JUMP_REACH) => (None, Op::Jne, LABEL.into()),
+            _ => (Some(".+6"), Op::Br, Operand::Address(Symbol(LABEL, 0))),
         };
-        skip.into_iter().for_each(|past| emit!(self, Breq, past));
-        self.add(Code::Jump(Instruction::new(op, LABEL, ()), index));
+        if let Some(past) = skip {
+            self.add(Code::Run(
+                Instruction::new(self.target.either(Op::Breq, Op::Jeq), past, ()),
+                None,
+            ));
+        }
+        self.add(Code::Jump(Instruction::new(op, to, ()), index));
     }
 }
 

@@ -1,9 +1,11 @@
 //! From blocks on real registers to the text of a function.
 
+mod avr;
 mod choice;
 mod frame;
 mod function;
 mod loops;
+mod msp430;
 mod pointers;
 mod text;
 
@@ -12,7 +14,7 @@ pub use pointers::estimate;
 pub use text::text;
 
 use super::structure::{Anchor, Place};
-use crate::compiler::{Instruction, Register};
+use crate::compiler::{Instruction, Op, Operand, Register};
 
 /// Code whose accesses have no pointers yet.
 #[derive(Debug, Clone, Copy)]
@@ -20,9 +22,12 @@ pub enum Line {
     Run(Instruction<Register>),
     Load(u8, Place),
     Store(Place, u8),
+    /// An MSP430 changes a register by what is in memory, or the reverse.
+    With(Op, u8, Place),
+    Within(Op, Place, Operand<Register>),
     /// Makes the computed address: a place, plus an index in one register or two.
     Point(Place, u8, Option<u8>),
-    /// What the next lines do, and to how many bytes.
+    /// What the next lines do, and to how many bits.
     Title((&'static str, usize)),
     /// The pair of registers from this one holds a pointer.
     Adopt(Anchor, u8),

@@ -1,27 +1,26 @@
 //! Gives each access a pointer. Y stays on the frame. X and Z are a cache of the other addresses,
-//! which wait in the frame.
+//! which wait in the frame. An MSP430 has SP for Y, and two registers for the others.
 
 use rustc_hash::FxHashMap;
 
-use super::choice::{Choice, choose, displaces, reach};
+use super::avr::POINTERS;
+use super::choice::{Choice, reach};
 use super::frame::Frame;
 use super::{Code, Costs, Line};
-use crate::compiler::function::SREG;
-use crate::compiler::{
-    Assembler, Instruction, Op, Operand, Pointer, Register, Symbol, Target, emit,
-};
+use crate::compiler::{Assembler, Instruction, Op, Operand, Register, Symbol, Target, emit};
+use crate::tune::convention::Convention;
 use crate::tune::structure::{Anchor, DEEPEST, Origin, Place};
 
 pub const X: usize = 0;
 pub const Y: usize = 1;
 pub const Z: usize = 2;
-const POINTERS: [Pointer; 3] = [Pointer::X, Pointer::Y, Pointer::Z];
-const CARRY: u16 = 1;
-const PAGE: u16 = 256;
+
+pub const CARRY: u16 = 1;
+
 /// It stands for the address of the place that goes with an instruction.
-pub const ADDRESS: Symbol = Symbol("@", 0);
+pub const ADDRESS: Symbol = Symbol("?", 0);
 /// The same, negated.
-pub const NEGATED: Symbol = Symbol("-(@)", 0);
+pub const NEGATED: Symbol = Symbol("-(?)", 0);
 
 pub type Held = [Option<Place>; 3];
 
@@ -35,17 +34,18 @@ pub struct State {
 }
 
 pub struct Pass<'a> {
+    pub target: Target,
     pub lines: &'a [Line],
     pub now: usize,
     pub state: State,
-    lends_x: bool,
+    pub lends_x: bool,
     /// Whether the carry is needed across the start of each line.
-    carry_is_live: Vec<bool>,
+    pub carry_is_live: Vec<bool>,
     /// The last line that needs each anchor, or the end of the loops around that.
     last_uses: FxHashMap<Anchor, usize>,
     /// The anchors that have room in the frame, in order.
     pub slots: Vec<Anchor>,
-    computed_is_flash: bool,
+    pub computed_is_flash: bool,
     /// The passes of each open loop.
     pub passes: Vec<u64>,
     pub code: Vec<Code>,
@@ -53,10 +53,10 @@ pub struct Pass<'a> {
 }
 
 /// What a block costs by itself, with the bytes of its frame.
-pub fn estimate(mut lines: Vec<Line>) -> (Costs, i32) {
-    let frame = Frame::new(&lines, 0, 0);
+pub fn estimate(target: Target, mut lines: Vec<Line>) -> (Costs, i32) {
+    let frame = Frame::new(target, &lines, 0, 0);
     frame.resolve(&mut lines, 0);
-    let mut pass = Pass::new(&lines, Vec::new());
+    let mut pass = Pass::new(target, &lines, Vec::new());
     pass.state.held[Y] = Some(Origin::Frame.at(0));
     pass.state.saved = pass.last_uses.keys().map(|it| it.at(0)).collect();
     pass.run(lines.len());
@@ -65,7 +65,7 @@ pub fn estimate(mut lines: Vec<Line>) -> (Costs, i32) {
 
 impl Assembler<Register> for Pass<'_> {
     fn target(&self) -> Target {
-        Target::Avr
+        self.target
     }
 
     fn push(&mut self, instruction: Instruction<Register>) {
@@ -74,7 +74,7 @@ impl Assembler<Register> for Pass<'_> {
 }
 
 impl<'a> Pass<'a> {
-    pub fn new(lines: &'a [Line], slots: Vec<Anchor>) -> Self {
+    pub fn new(target: Target, lines: &'a [Line], slots: Vec<Anchor>) -> Self {
         let (mut carry_is_live, mut last_uses) =
             (vec![false; lines.len() + 1], FxHashMap::default());
         let (mut ends, mut previous) = (Vec::new(), None);
@@ -82,7 +82,7 @@ impl<'a> Pass<'a> {
             carry_is_live[index] = carry_is_live[index + 1];
             match line {
                 Line::Run(instruction) => {
-                    let facts = instruction.facts(Target::Avr);
+                    let facts = instruction.facts(target);
                     carry_is_live[index] &= facts.flags_written & CARRY == 0;
                     carry_is_live[index] |= facts.flags_read & CARRY != 0;
                 }
@@ -101,6 +101,7 @@ impl<'a> Pass<'a> {
             }
         }
         Self {
+            target,
             lines,
             now: 0,
             state: State::default(),
@@ -117,14 +118,14 @@ impl<'a> Pass<'a> {
 
     pub fn add(&mut self, code: Code) {
         if let Code::Run(instruction, _) | Code::Jump(instruction, _) = code {
-            let facts = instruction.facts(Target::Avr);
+            let facts = instruction.facts(self.target);
             self.costs.cycles += u64::from(facts.cycles) * self.passes.iter().product::<u64>();
             self.costs.bytes += facts.bytes;
         }
         self.code.push(code);
     }
 
-    fn about(
+    pub fn about(
         &mut self,
         place: Place,
         op: Op,
@@ -136,11 +137,13 @@ impl<'a> Pass<'a> {
 
     /// Runs up to a line.
     pub fn run(&mut self, end: usize) {
+        let target = self.target;
         while self.now < end {
             match self.lines[self.now] {
                 Line::Run(instruction) => {
-                    if self.carry_is_live[self.now + 1]
-                        && instruction.facts(Target::Avr).flags_read & CARRY == 0
+                    if self.target == Target::Avr
+                        && self.carry_is_live[self.now + 1]
+                        && instruction.facts(self.target).flags_read & CARRY == 0
                         && !self.carry_is_live[self.now]
                     {
                         self.prepare_for_chain();
@@ -148,13 +151,26 @@ impl<'a> Pass<'a> {
                     self.push(instruction);
                 }
                 Line::Load(register, place) => {
-                    self.access(place, |at| Target::Avr.load(Register(register), at))
+                    self.access(place, false, |at| target.load(Register(register), at))
                 }
                 Line::Store(place, register) => {
-                    self.access(place, |at| Target::Avr.store(at, Register(register)))
+                    self.access(place, true, |at| target.store(at, Register(register)))
+                }
+                Line::With(op, register, place) => self.access(place, false, |at| {
+                    Instruction::new(op, Register(register), at)
+                }),
+                Line::Within(op, place, source) => {
+                    self.access(place, true, |at| Instruction::new(op, at, source))
                 }
                 Line::Point(place, low, high) => {
-                    self.point(place, Register(low), high.map(Register))
+                    self.state.held = self
+                        .state
+                        .held
+                        .map(|it| it.filter(|it| it.anchor.origin != Origin::Computed));
+                    match target {
+                        Target::Avr => self.point_avr(place, Register(low), high.map(Register)),
+                        Target::Msp430 => self.point_msp430(place, Register(low)),
+                    }
                 }
                 Line::Title(title) => self.add(Code::Title(title)),
                 Line::Adopt(anchor, low) => self.adopt(anchor.at(0), low),
@@ -173,6 +189,31 @@ impl<'a> Pass<'a> {
         }
     }
 
+    fn access(
+        &mut self,
+        place: Place,
+        is_written: bool,
+        instruction: impl Fn(Operand<Register>) -> Instruction<Register>,
+    ) {
+        match self.target {
+            Target::Avr => self.access_avr(place, instruction),
+            Target::Msp430 => self.access_msp430(place, is_written, instruction),
+        }
+    }
+
+    /// A pointer's register, or the low one of its pair.
+    pub fn register(&self, pointer: usize) -> Register {
+        Register(Convention::of(self.target).pointers[pointer])
+    }
+
+    fn copy(&mut self, pointer: usize, from: Register) {
+        self.push(Instruction::new(
+            self.target.either(Op::Movw, Op::Mov),
+            self.register(pointer),
+            from,
+        ));
+    }
+
     pub fn is_needed(&self, anchor: Anchor) -> bool {
         anchor.origin != Origin::Computed
             && self
@@ -185,159 +226,11 @@ impl<'a> Pass<'a> {
         match [Z, X].into_iter().find(|&it| self.state.held[it].is_none()) {
             _ if !self.is_needed(place.anchor) => {}
             Some(pointer) => {
-                emit!(self, Movw, POINTERS[pointer].low(), Register(low));
+                self.copy(pointer, Register(low));
                 self.state.held[pointer] = Some(place);
             }
             None => self.save(Register(low), place),
         }
-    }
-
-    /// Moving a pointer destroys the carry, so it is done before a chain of carries begins.
-    fn prepare_for_chain(&mut self) {
-        let (mut held, mut locked) = (self.state.held, [false; 3]);
-        for index in (self.now + 1..)
-            .take_while(|&it| self.carry_is_live[it])
-            .collect::<Vec<_>>()
-        {
-            let Some(place) = self.lines[index].place() else {
-                continue;
-            };
-            let pointer = reaching(&held, place).or_else(|| {
-                let choice = choose(&held, self.lends_x, locked, place, &self.lines[index + 1..])?;
-                self.aim(place.anchor, choice);
-                held[choice.pointer] = self.state.held[choice.pointer];
-                Some(choice.pointer)
-            });
-            if let Some(pointer) = pointer {
-                locked[pointer] = true;
-                self.operand(&mut held, pointer, place, index);
-            }
-        }
-    }
-
-    fn access(
-        &mut self,
-        place: Place,
-        instruction: impl Fn(Operand<Register>) -> Instruction<Register>,
-    ) {
-        let is_computed = place.anchor.origin == Origin::Computed;
-        let pointer = reaching(&self.state.held, place).or_else(|| {
-            let holder = self.holder(place.anchor).filter(|_| is_computed);
-            let exact = holder.map(|pointer| Choice {
-                pointer,
-                low: place.offset,
-                high: place.offset,
-            });
-            let ahead = &self.lines[self.now + 1..];
-            let choice = exact
-                .or_else(|| choose(&self.state.held, self.lends_x, [false; 3], place, ahead))?;
-            self.keeping_carry(|pass| pass.aim(place.anchor, choice));
-            Some(choice.pointer)
-        });
-        let mut held = self.state.held;
-        let operand = pointer.map_or(Operand::Static(ADDRESS), |it| {
-            self.operand(&mut held, it, place, self.now)
-        });
-        self.state.held = held;
-        let mut instruction = instruction(operand);
-        if place.anchor.origin.is_flash() || is_computed && self.computed_is_flash {
-            instruction.op = Op::Lpm;
-            instruction.operands[1] = if is_computed {
-                Pointer::Z.pointee()
-            } else {
-                operand
-            };
-        }
-        self.add(Code::Run(instruction, Some(place)));
-    }
-
-    fn keeping_carry(&mut self, change: impl FnOnce(&mut Self)) {
-        let (first, costs) = (self.code.len(), self.costs);
-        change(self);
-        let spoils = |code: &Code| matches!(code, Code::Run(it, _) if it.facts(Target::Avr).flags_written & CARRY != 0);
-        if self.carry_is_live[self.now] && self.code[first..].iter().any(spoils) {
-            let (change, scratch) = (self.code.split_off(first), Register(0));
-            self.costs = costs;
-            emit!(self, Push, scratch);
-            emit!(self, In, scratch, SREG);
-            change.into_iter().for_each(|code| self.add(code));
-            emit!(self, Out, SREG, scratch);
-            emit!(self, Pop, scratch);
-        }
-    }
-
-    /// How a pointer that reaches `place` accesses it at a line, which may move the pointer.
-    fn operand(
-        &self,
-        held: &mut Held,
-        pointer: usize,
-        place: Place,
-        line: usize,
-    ) -> Operand<Register> {
-        let (low, offset) = (
-            POINTERS[pointer].low(),
-            held[pointer].map_or(0, |it| it.offset),
-        );
-        if displaces(pointer, place) {
-            return Operand::Displaced(low, (place.offset - offset) as usize);
-        }
-        let ahead = self.lines[line + 1..]
-            .iter()
-            .take(64)
-            .filter_map(|it| it.place());
-        let mut own = ahead
-            .filter(|&it| it.anchor == place.anchor && reaching(held, it).is_none_or(|it| it == X));
-        let (operand, after) = match () {
-            _ if offset > place.offset => (Operand::Previous(low), place),
-            _ if pointer == X && own.next().is_some_and(|it| it.offset <= place.offset) => {
-                (Operand::Indirect(low), place)
-            }
-            _ => (Operand::Next(low), place.plus(1)),
-        };
-        held[pointer] = Some(after);
-        operand
-    }
-
-    fn point(&mut self, start: Place, low: Register, high: Option<Register>) {
-        self.computed_is_flash = start.anchor.origin.is_flash();
-        let pointer = if self.computed_is_flash || self.lends_x {
-            Z
-        } else {
-            X
-        };
-        let [to_low, to_high] = POINTERS[pointer].word().0;
-        let page = self.state.page;
-        self.holder(Origin::Computed.anchor())
-            .into_iter()
-            .for_each(|it| self.state.held[it] = None);
-        match high {
-            // Such a table is aligned, so that no index carries.
-            None => {
-                self.release(pointer);
-                emit!(self, Mov, to_low, low);
-                if !matches!(start.anchor.origin, Origin::Table(_, PAGE)) {
-                    self.about(start, Op::Subi, to_low, Operand::Low(NEGATED));
-                }
-                self.state.page = Some(start.anchor.origin);
-                if page != self.state.page {
-                    self.about(start, Op::Ldi, to_high, Operand::High(ADDRESS));
-                }
-            }
-            Some(high) if start.anchor.is_symbol() => {
-                self.release(pointer);
-                emit!(self, Mov, to_low, low);
-                emit!(self, Mov, to_high, high);
-                self.about(start, Op::Subi, to_low, Operand::Low(NEGATED));
-                self.about(start, Op::Sbci, to_high, Operand::High(NEGATED));
-            }
-            Some(high) => {
-                self.aim_at(pointer, start);
-                self.release(pointer);
-                emit!(self, Add, to_low, low);
-                emit!(self, Adc, to_high, high);
-            }
-        }
-        self.state.held[pointer] = Some(Origin::Computed.at(0));
     }
 
     pub fn holder(&self, anchor: Anchor) -> Option<usize> {
@@ -357,25 +250,45 @@ impl<'a> Pass<'a> {
         );
     }
 
-    fn aim(&mut self, anchor: Anchor, choice: Choice) {
+    /// Makes a pointer hold an anchor, at whichever offset that has. The carry stays as it is.
+    pub fn bring(&mut self, pointer: usize, anchor: Anchor) {
+        self.aim(
+            anchor,
+            Choice {
+                pointer,
+                low: i32::MIN,
+                high: i32::MAX,
+            },
+        );
+    }
+
+    pub fn aim(&mut self, anchor: Anchor, choice: Choice) {
         let Choice { pointer, low, high } = choice;
-        let [to_low, to_high] = POINTERS[pointer].word().0;
+        let register = self.register(pointer);
         let offset = if let Some(held) = self.state.held[pointer].filter(|it| it.anchor == anchor) {
             held.offset
         } else if anchor.is_symbol() {
             self.release(pointer);
-            self.about(anchor.at(high), Op::Ldi, to_low, Operand::Low(ADDRESS));
-            self.about(anchor.at(high), Op::Ldi, to_high, Operand::High(ADDRESS));
+            let (op, parts) = self.target.either(
+                (
+                    Op::Ldi,
+                    &[Operand::Low(ADDRESS), Operand::High(ADDRESS)][..],
+                ),
+                (Op::Mov, &[Operand::Address(ADDRESS)]),
+            );
+            for (half, &part) in (0..).zip(parts) {
+                self.about(anchor.at(high), op, Register(register.0 + half), part);
+            }
             high
         } else if let Some(other) = self.holder(anchor) {
             self.release(pointer);
-            emit!(self, Movw, to_low, POINTERS[other].low());
+            self.copy(pointer, self.register(other));
             self.state.held[other].map_or(0, |it| it.offset)
         } else if let Some(&saved) = self.state.saved.iter().find(|it| it.anchor == anchor) {
             self.release(pointer);
-            let [first, second] = self.slot(anchor);
-            emit!(self, Ldd, to_low, first);
-            emit!(self, Ldd, to_high, second);
+            for (half, slot) in (0..).zip(self.slot(anchor)) {
+                self.push(self.target.load(Register(register.0 + half), slot));
+            }
             saved.offset
         } else {
             // A loop is about to begin, and its pointer starts as the one around it.
@@ -388,12 +301,16 @@ impl<'a> Pass<'a> {
             start
         };
         let wanted = offset.clamp(low, high);
-        POINTERS[pointer].advance(self, (wanted - offset) as isize);
+        match self.target {
+            Target::Avr => POINTERS[pointer].advance(self, (wanted - offset) as isize),
+            Target::Msp430 if wanted != offset => emit!(self, Add, register, wanted - offset),
+            Target::Msp430 => {}
+        }
         self.state.held[pointer] = Some(anchor.at(wanted));
     }
 
     /// Empties a pointer, and saves what would else be lost.
-    fn release(&mut self, pointer: usize) {
+    pub fn release(&mut self, pointer: usize) {
         self.state.page = self.state.page.filter(|_| pointer != Z);
         if let Some(place) = self.state.held[pointer].take()
             && self.is_needed(place.anchor)
@@ -406,19 +323,19 @@ impl<'a> Pass<'a> {
     }
 
     pub fn save_pointer(&mut self, pointer: usize, place: Place) {
-        self.save(POINTERS[pointer].low(), place);
+        self.save(self.register(pointer), place);
     }
 
     fn save(&mut self, low: Register, place: Place) {
-        let [first, second] = self.slot(place.anchor);
-        emit!(self, Std, first, low);
-        emit!(self, Std, second, Register(low.0 + 1));
+        for (half, slot) in (0..).zip(self.slot(place.anchor)) {
+            self.push(self.target.store(slot, Register(low.0 + half)));
+        }
         self.state.saved.retain(|it| it.anchor != place.anchor);
         self.state.saved.push(place);
     }
 
-    /// Brings Y within reach of the two bytes in which an anchor is saved.
-    fn slot(&mut self, anchor: Anchor) -> [Operand<Register>; 2] {
+    /// The limbs in which an anchor is saved, once Y reaches them.
+    pub fn slot(&mut self, anchor: Anchor) -> Vec<Operand<Register>> {
         let index = self
             .slots
             .iter()
@@ -428,23 +345,20 @@ impl<'a> Pass<'a> {
                 self.slots.len() - 1
             });
         let place = Origin::Frame.at(2 * index as i32);
-        self.aim(
-            place.anchor,
-            Choice {
-                pointer: Y,
-                low: reach(Y, place.plus(1)).0,
-                high: place.offset,
-            },
-        );
-        let displacement = place.offset - self.state.held[Y].map_or(0, |it| it.offset);
-        [0, 1].map(|half| Operand::Displaced(Pointer::Y.low(), displacement as usize + half))
+        if self.target == Target::Avr {
+            self.aim(
+                place.anchor,
+                Choice {
+                    pointer: Y,
+                    low: reach(Y, place.plus(1)).0,
+                    high: place.offset,
+                },
+            );
+        }
+        let first = (place.offset - self.state.held[Y].map_or(0, |it| it.offset)) as usize;
+        let limbs = (first..first + 2).step_by(self.target.limb_bytes());
+        limbs
+            .map(|it| Operand::Displaced(self.register(Y), it))
+            .collect()
     }
-}
-
-fn reaching(held: &Held, place: Place) -> Option<usize> {
-    [Y, Z, X].into_iter().find(|&pointer| {
-        let (low, high) = reach(pointer, place);
-        held[pointer]
-            .is_some_and(|it| it.anchor == place.anchor && (low..=high).contains(&it.offset))
-    })
 }

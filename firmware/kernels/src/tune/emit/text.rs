@@ -3,9 +3,11 @@
 use super::loops::LABEL;
 use super::pointers::ADDRESS;
 use super::{Code, Function};
-use crate::compiler::function::{move_stack_pointer, read_stack_pointer, write_stack_pointer};
+use crate::compiler::function::{
+    MSP430_SP, move_stack_pointer, read_stack_pointer, write_stack_pointer,
+};
 use crate::compiler::target::members;
-use crate::compiler::{Listing, Memory, Pointer, Register, Target, emit};
+use crate::compiler::{Listing, Memory, Operand, Pointer, Register, Target, emit};
 use crate::tune::structure::{Origin, Place, Plan};
 use crate::tune::{Subject, Wording};
 
@@ -33,17 +35,18 @@ pub fn text(
         names,
         pointers,
     };
-    let mut out = Listing::standing_alone(Target::Avr, &as_comment(names.about));
+    let mut out = Listing::standing_alone(plan.target, &as_comment(names.about));
     out.function(names.function, |out| writer.function(out));
     for (origin, bytes) in &function.tables {
         // A lookup sets only the low byte of an address, if its index is a byte.
-        let is_aligned = matches!(origin, Origin::Table(..)) && bytes.len() <= 256;
-        let padded = [&bytes[..], &[0][..bytes.len() % 2]].concat();
+        let is_aligned =
+            plan.target == Target::Avr && matches!(origin, Origin::Table(..)) && bytes.len() <= 256;
+
         out.table(
             Memory::Flash,
             &writer.symbol(*origin),
-            if is_aligned { padded.len() } else { 2 },
-            &padded,
+            if is_aligned { bytes.len() } else { 2 },
+            bytes,
         );
     }
     out.finish()
@@ -60,7 +63,10 @@ impl Writer<'_> {
             .map(Register)
             .collect();
         saved.iter().for_each(|&it| emit!(out, Push, it));
+        let is_avr = self.plan.target == Target::Avr;
         match self.function.frame {
+            Some((bytes @ 1.., _)) if !is_avr => emit!(out, Sub, MSP430_SP, bytes),
+            Some(_) if !is_avr => {}
             Some((0, _)) => read_stack_pointer(out, Pointer::Y),
             Some((bytes, _)) => move_stack_pointer(out, Pointer::Y, -bytes as isize),
             None => {}
@@ -70,9 +76,18 @@ impl Writer<'_> {
             .iter()
             .for_each(|&code| self.code(out, code));
         out.line("");
-        if let Some((bytes @ 1.., offset)) = self.function.frame {
-            Pointer::Y.advance(out, (bytes - 1 - offset) as isize);
-            write_stack_pointer(out, Pointer::Y);
+        let mut frame = self.function.frame;
+        if let Some((bytes @ 1.., offset)) = frame.as_mut().filter(|_| self.plan.wipes_frame) {
+            self.wipe(out, *bytes, *offset);
+            *offset = *bytes;
+        }
+        match frame {
+            Some((bytes @ 1.., offset)) if is_avr => {
+                Pointer::Y.advance(out, (bytes - 1 - offset) as isize);
+                write_stack_pointer(out, Pointer::Y);
+            }
+            Some((bytes @ 1.., _)) => emit!(out, Add, MSP430_SP, bytes),
+            _ => {}
         }
         saved.iter().rev().for_each(|&it| emit!(out, Pop, it));
         if self.function.clears_r1 {
@@ -81,11 +96,36 @@ impl Writer<'_> {
         emit!(out, Ret);
     }
 
+    /// An AVR's Y is at `offset` in the frame, and ends just past it.
+    fn wipe(&self, out: &mut Listing, bytes: i32, offset: i32) {
+        out.comment("The old code wipes its stack.");
+        if self.plan.target == Target::Avr {
+            let (zero, count) = (Register(1), Pointer::X);
+            Pointer::Y.advance(out, -offset as isize);
+            emit!(out, Clr, zero);
+            emit!(out, Ldi, count.low(), bytes & 0xff);
+            emit!(out, Ldi, count.high(), bytes >> 8);
+            out.label(1);
+            emit!(out, St, Operand::Next(Pointer::Y.low()), zero);
+            emit!(out, Sbiw, count.low(), 1);
+            emit!(out, Brne, "1b");
+        } else {
+            let pointer = Register(11);
+            emit!(out, Mov, pointer, MSP430_SP);
+            emit!(out, Add, pointer, bytes);
+            out.label(1);
+            emit!(out, Sub, pointer, 2);
+            emit!(out, Clr, Operand::Displaced(pointer, 0));
+            emit!(out, Cmp, pointer, MSP430_SP);
+            emit!(out, Jne, "1b");
+        }
+    }
+
     fn code(&self, out: &mut Listing, code: Code) {
         let label = |index: usize| format!(".Lloop{}", index + 1);
         match code {
             Code::Run(instruction, place) => {
-                let text = instruction.text(Target::Avr);
+                let text = instruction.text(self.plan.target);
                 match place {
                     Some(place) if text.contains(ADDRESS.0) => {
                         let offset = if place.offset == 0 {
@@ -107,10 +147,14 @@ impl Writer<'_> {
                 }
             }
             Code::Jump(instruction, index) => {
-                out.indented(instruction.text(Target::Avr).replace(LABEL, &label(index)));
+                out.indented(
+                    instruction
+                        .text(self.plan.target)
+                        .replace(LABEL, &label(index)),
+                );
                 out.line("");
             }
-            Code::Title((what, bytes)) => out.comment(format_args!("{what}, {} bits", 8 * bytes)),
+            Code::Title((what, bits)) => out.comment(format_args!("{what}, {bits} bits")),
             Code::Start(index) => {
                 let this = &self.plan.loops[index];
                 let each = match this.unrolled {

@@ -5,31 +5,32 @@ use std::array::from_fn;
 use std::collections::{BTreeMap, BTreeSet};
 
 use avrhash_sim_core::Flow;
-use avrhash_sim_core::isa::Control;
 use rustc_hash::FxHashMap;
 
 use super::Lifter;
-use super::cpu::{Bus, Code, STACK_POINTER, Space, State, members, number};
-use super::layout::{Layout, Meaning};
-use super::lookup::{lookup, pointer_in};
-use super::trace::{Access, Step, Trace};
-use crate::tune::graph::{Bit, Byte, Graph, Known, Source, constant};
+use super::code::Code;
+use super::cpu::{Onward, State, members};
+use super::layout::Layout;
+use super::memory::Memory;
+use super::trace::{Step, Trace};
+use crate::compiler::Target;
+use crate::tune::convention::Convention;
+use crate::tune::graph::{Bit, Graph, Known, Limb, Source, constant};
 use crate::tune::location::{Base, CELLS, FIRST_FLAG, Location, STACK_POINTER_HIGH};
 use crate::tune::subject::{Cause, Refusal};
 
 /// Ten times what the slowest Keccak in C takes.
 pub const MOST_STEPS: usize = 8_000_000;
 const MOST_NODES: usize = 1_000_000;
-const ZERO_REGISTER: usize = 1;
-const CALL_SAVED: [std::ops::Range<usize>; 2] = [2..18, 28..30];
-const INTERRUPT_FLAG: usize = FIRST_FLAG as usize + 7;
-const RETURN_ADDRESS_BYTES: i32 = 3;
+/// Fewer bytes are more likely the upper part of a temporary.
+const LEAST_WIPED: usize = 4;
 
 /// What a call does to the world.
 #[derive(Default)]
 pub struct Effect {
-    /// Its result, and the memory that it changes.
-    pub outputs: BTreeMap<Location, Byte>,
+    /// Its result and the memory that it stores to, and what that memory held before.
+    pub outputs: BTreeMap<Location, Limb>,
+    pub initial: BTreeMap<Location, Limb>,
     /// The instruction that last wrote each location.
     pub writers: FxHashMap<Location, u32>,
     /// The memory outside its own stack that it loads from, and that it stores to.
@@ -37,48 +38,23 @@ pub struct Effect {
     pub stored: BTreeSet<Location>,
     /// The constant data that it loads, by their indices.
     pub constants: BTreeSet<usize>,
+    /// Whether it stores zeros over data on its stack, and never reads them.
+    pub wipes_stack: bool,
     pub trace: Trace,
 }
 
 pub struct Failure {
     pub refusal: Refusal,
-    /// An input that would have to be a pointer.
+    /// An input that would have to be a pointer, or memory that would have to be words.
     pub pointer: Option<Location>,
+    pub words: Option<Base>,
     /// What it had done by then.
     pub effect: Box<Effect>,
 }
 
-struct Memory<'a> {
-    layout: &'a Layout<'a>,
-    bytes: FxHashMap<Location, Byte>,
-    effect: Effect,
-    /// The instruction that runs, and the stack pointer before it.
-    address: u32,
-    stack_pointer: u16,
-    stores: Vec<Byte>,
-    /// What lookups can read, each with one that does.
-    looked_up: BTreeMap<Location, u32>,
-    pointer: Option<Location>,
-}
-
-/// `pointers` says where the function finds each of the layout's.
-pub fn lift(
-    lifter: &Lifter,
-    layout: &Layout,
-    pointers: &[Location],
-    graph: &mut Graph,
-) -> Result<Effect, Failure> {
-    let mut memory = Memory {
-        layout,
-        bytes: FxHashMap::default(),
-        effect: Effect::default(),
-        address: layout.subject.entry,
-        stack_pointer: layout.stack - 1,
-        stores: Vec::new(),
-        looked_up: BTreeMap::new(),
-        pointer: None,
-    };
-    let mut state = memory.enter(pointers, graph);
+pub fn lift(lifter: &Lifter, layout: &Layout, graph: &mut Graph) -> Result<Effect, Failure> {
+    let mut memory = Memory::new(layout);
+    let mut state = memory.enter(graph);
     let entry = state.cells;
     let ran = (memory.run(lifter, &mut state, graph)).map_err(|cause| cause.at(memory.address));
     match ran.and_then(|()| memory.leave(&entry, &state.cells, graph)) {
@@ -86,52 +62,76 @@ pub fn lift(
         Err(refusal) => Err(Failure {
             refusal,
             pointer: memory.pointer,
+            words: memory.words,
             effect: Box::new(memory.effect),
         }),
     }
 }
 
 impl Memory<'_> {
-    fn enter(&mut self, pointers: &[Location], graph: &mut Graph) -> State {
-        let mut cells: [Byte; CELLS] = from_fn(|cell| {
-            let mask = match cell as u8 {
-                ..STACK_POINTER => 0,
-                FIRST_FLAG.. => 0xfe,
-                _ => 0xff,
+    fn enter(&mut self, graph: &mut Graph) -> State {
+        let (layout, target) = (self.layout, self.layout.subject.target);
+        let convention = Convention::of(target);
+        let mut cells: [Limb; CELLS] = from_fn(|cell| {
+            let bits = match (cell as u8).checked_sub(FIRST_FLAG) {
+                Some(flag) => usize::from(convention.clear_flags >> flag & 1 == 0),
+                None if cell < 32 && convention.zero != Some(cell as u8) => target.limb_bits(),
+                None => 0,
             };
-            let source = Source::Initial(Location::register(cell as u8));
-            graph.input(source, Known { mask, value: 0 })
+            graph.input(
+                Source::Initial(Location::register(cell as u8)),
+                Known::any(bits),
+            )
         });
-        cells[ZERO_REGISTER] = constant(0);
-        let [low, high] = self.stack_pointer.to_le_bytes().map(constant);
-        (
-            cells[usize::from(STACK_POINTER)],
-            cells[usize::from(STACK_POINTER_HIGH)],
-        ) = (low, high);
-        for (location, address) in pointers.iter().zip(&self.layout.pointers) {
-            for (half, byte) in (0..).zip(address.to_le_bytes().map(constant)) {
-                match location.plus(half) {
-                    at if at.base == Base::Registers => cells[at.offset as usize] = byte,
-                    at => self.put(at, byte),
+        let stack_pointer = Location::register(convention.stack_pointer);
+        let pointers = layout
+            .shape
+            .pointers
+            .iter()
+            .copied()
+            .zip(layout.pointers.iter().copied());
+        for (location, address) in
+            pointers.chain([(stack_pointer, layout.stack - convention.stack_bias)])
+        {
+            let high = if location == stack_pointer {
+                Location::register(STACK_POINTER_HIGH)
+            } else {
+                location.plus(1)
+            };
+            let halves = [(location, address & 0xff), (high, address >> 8)];
+            for &(at, value) in target.either(&halves[..], &[(location, address)]) {
+                match at.base {
+                    Base::Registers => cells[at.offset as usize] = constant(value),
+                    _ => self.put(at, constant(value)),
                 }
             }
         }
-        for (cell, byte) in (0..).zip(&cells) {
-            (self.effect.trace).note(Location::register(cell), Known::of(byte));
+        for (cell, limb) in (0..).zip(&cells) {
+            (self.effect.trace).note(Location::register(cell), Known::of(limb));
         }
-        State::new(cells)
+        State::new(target, cells)
     }
 
     fn run(&mut self, lifter: &Lifter, state: &mut State, graph: &mut Graph) -> Result<(), Cause> {
-        let code = &*lifter.code;
+        let (code, target) = (&*lifter.code, lifter.subject.target);
         let (mut work, mut guard, mut returns) = (0, Bit::ONE, Vec::new());
         while self.effect.trace.steps.len() < MOST_STEPS && graph.len() < MOST_NODES {
             lifter.heed(self.effect.trace.steps.len())?;
             let facts = code.instruction(self.address).ok_or(Cause::Undecodable)?;
-            self.stack_pointer = state.stack_pointer().ok_or(Cause::StoresByData)?;
-            returns.retain(|&slot| slot >= self.stack_pointer);
-            if facts.flow == Flow::Return && self.stack_pointer == self.layout.stack - 1 {
-                return Ok(());
+            self.stack_top = state.stack_top().ok_or(Cause::StoresByData)?;
+            let interrupts =
+                &state.cells[usize::from(FIRST_FLAG + Convention::of(target).interrupt_flag)];
+            self.has_interrupts_off = interrupts[0] == Bit::ZERO;
+            if facts.ends_interrupt {
+                return Err(Cause::Convention("it is an interrupt handler".into()));
+            }
+            returns.retain(|&slot| slot >= self.stack_top);
+            if facts.flow == Flow::Return && self.stack_top == self.layout.stack {
+                return if facts.returns_far {
+                    Err(Cause::Far)
+                } else {
+                    Ok(())
+                };
             }
             let trace = &mut self.effect.trace;
             trace.steps.push(Step {
@@ -149,7 +149,7 @@ impl Memory<'_> {
                 (self.effect.trace).note(location, Known::of(&state.cells[cell]));
                 self.effect.writers.insert(location, self.address);
             }
-            let pushes = done.written >> STACK_POINTER & 1 == 1;
+            let pushes = done.written >> Convention::of(target).stack_pointer & 1 == 1;
             let stores = self.stores.drain(..);
             let stores = stores
                 .filter(|it| !pushes || Known::of(it).whole().is_none())
@@ -158,12 +158,15 @@ impl Memory<'_> {
             let mut is_data = done.handles_data || stores != 0;
 
             guard = Bit::ONE;
-            let next = match done.control {
-                Control::Next => facts.next,
-                Control::TakenIf([[taken, ..], ..]) => match taken.constant() {
+            let next = match done.onward {
+                Onward::Next => facts.next,
+                Onward::TakenIf(taken) => match taken.constant() {
                     Some(true) => facts.flow.target().ok_or(Cause::Undecodable)?,
                     Some(false) => facts.next,
-                    None if taken.plain() != Bit::UNKNOWN && skips_one(code, self.address) => {
+                    None if taken.plain() != Bit::UNKNOWN
+                        && target == Target::Avr
+                        && skips_one(code, self.address) =>
+                    {
                         (guard, is_data) = (!taken, true);
                         self.effect
                             .trace
@@ -175,69 +178,52 @@ impl Memory<'_> {
                     }
                     None => return Err(Cause::BranchesOnData),
                 },
-                Control::Goto([low, middle, high]) => {
-                    let target = number(&[low, middle]).zip(Known::of(&high).whole());
-                    let (low, high) = target.ok_or(Cause::BranchesOnData)?;
-                    u32::from(high) << 16 | u32::from(low)
-                }
+                Onward::Goto(target) => target.ok_or(Cause::BranchesOnData)?,
             };
             if is_data {
                 self.effect.trace.data_instructions.insert(self.address);
             }
             if matches!(facts.flow, Flow::Call { .. }) && next != facts.next {
-                returns.extend(state.stack_pointer());
+                returns.extend(state.stack_top());
             }
             self.address = next;
         }
         Err(Cause::TooLong(self.effect.trace.steps.len()))
     }
 
-    fn leave(&mut self, entry: &[Byte], cells: &[Byte], graph: &mut Graph) -> Result<(), Refusal> {
-        let effect = &mut self.effect;
-        let kept = CALL_SAVED
-            .into_iter()
-            .flatten()
-            .chain([ZERO_REGISTER, INTERRUPT_FLAG]);
-        if let Some(cell) = kept.into_iter().find(|&cell| entry[cell] != cells[cell]) {
+    fn leave(&mut self, entry: &[Limb], cells: &[Limb], graph: &mut Graph) -> Result<(), Refusal> {
+        let (effect, target) = (&mut self.effect, self.layout.subject.target);
+        effect.wipes_stack = self.wiped.len() * target.limb_bytes() >= LEAST_WIPED;
+        let convention = Convention::of(target);
+        let kept = members(target.call_saved_registers().into())
+            .map(|it| it as u8)
+            .chain(convention.zero);
+        let mut kept = kept.chain([FIRST_FLAG + convention.interrupt_flag]);
+        if let Some(cell) = kept.find(|&cell| entry[usize::from(cell)] != cells[usize::from(cell)])
+        {
             let what = match cell {
-                INTERRUPT_FLAG => Cause::SideEffect,
+                FIRST_FLAG.. => Cause::SideEffect,
                 _ => Cause::Convention(format!("r{cell} is not restored")),
             };
-            return Err(what.at(effect.writers[&Location::register(cell as u8)]));
+            return Err(what.at(effect.writers[&Location::register(cell)]));
         }
         if let Some((_, &reader)) =
             (self.looked_up.iter()).find(|it| effect.writers.contains_key(it.0))
         {
             return Err(Cause::LooksUpChangedMemory.at(reader));
         }
-        for register in self.layout.subject.results.clone() {
+        for register in self.layout.shape.results.iter().copied() {
             (effect.outputs).insert(Location::register(register), cells[usize::from(register)]);
         }
         for &location in effect.stored.iter().filter(|it| it.base != Base::Stack) {
-            let value = self.bytes[&location];
-            if value != graph.input(Source::Initial(location), Known::default()) {
-                effect.outputs.insert(location, value);
-            }
+            let initial = graph.input(
+                Source::Initial(location),
+                self.layout.shape.unwritten(location.base),
+            );
+            effect.initial.insert(location, initial);
+            effect.outputs.insert(location, self.contents[&location]);
         }
         Ok(())
-    }
-
-    fn put(&mut self, location: Location, value: Byte) {
-        self.bytes.insert(location, value);
-        self.effect.trace.note(location, Known::of(&value));
-    }
-
-    /// `lowest` is how far below the stack pointer the access may go.
-    fn check(&self, location: Location, lowest: i32) -> Result<(), Cause> {
-        let top = i32::from(self.stack_pointer) - i32::from(self.layout.stack);
-        match location.base {
-            Base::Stack if location.offset < top - lowest => Err(Cause::BelowTheStack),
-            Base::Variable(index) => match &self.layout.subject.data[index as usize] {
-                datum if datum.is_global => Ok(()),
-                datum => Err(Cause::PrivateVariable(datum.name.clone())),
-            },
-            _ => Ok(()),
-        }
     }
 }
 
@@ -250,63 +236,4 @@ fn skips_one(code: &dyn Code, address: u32) -> bool {
             && skipped.flow == Flow::Next
             && !skipped.touches_memory
     })
-}
-
-impl Bus for Memory<'_> {
-    fn load(&mut self, graph: &mut Graph, space: Space, address: [Byte; 2]) -> Result<Byte, Cause> {
-        let Some(known) = number(&address) else {
-            self.pointer = pointer_in(graph, &address);
-            let constant_at = |at| Known::of(self.bytes.get(&at)?).whole();
-            let found = lookup(graph, self.layout, (space, address), &constant_at)?;
-            self.pointer = None;
-            for location in found.locations {
-                self.check(location, -1)?;
-                self.looked_up.insert(location, self.address);
-                self.effect.loaded.insert(location);
-            }
-            self.effect.constants.extend(found.constant);
-            self.effect.trace.accesses.push(Access::Lookup);
-            return Ok(found.value);
-        };
-        Ok(match self.layout.meaning(space, known)? {
-            Meaning::Constant(value) => {
-                let datum = self.layout.datum(known).filter(|_| space == Space::Data);
-                self.effect.constants.extend(datum.map(|it| it.0));
-                self.effect.trace.accesses.push(Access::Constant(value));
-                constant(value)
-            }
-            Meaning::At(location) => {
-                self.check(location, -1)?;
-                self.effect.trace.accesses.push(Access::At(location));
-                self.effect
-                    .loaded
-                    .extend((!location.is_private()).then_some(location));
-                let initial = || graph.input(Source::Initial(location), Known::default());
-                *self.bytes.entry(location).or_insert_with(initial)
-            }
-        })
-    }
-
-    fn store(&mut self, graph: &Graph, address: [Byte; 2], value: Byte) -> Result<(), Cause> {
-        let Some(known) = number(&address) else {
-            self.pointer = pointer_in(graph, &address);
-            return Err(Cause::StoresByData);
-        };
-        let Meaning::At(location) = self.layout.meaning(Space::Data, known)? else {
-            let name = self.layout.datum(known).map(|it| it.1.name.clone());
-            return Err(Cause::StoresToConstant(name.unwrap_or_default()));
-        };
-        self.check(location, RETURN_ADDRESS_BYTES - 1)?;
-        if location.base == Base::Stack && (0..2).contains(&location.offset) {
-            return Err(Cause::Convention("it changes its return address".into()));
-        }
-        self.effect.trace.accesses.push(Access::At(location));
-        self.effect
-            .stored
-            .extend((!location.is_private()).then_some(location));
-        self.effect.writers.insert(location, self.address);
-        self.stores.push(value);
-        self.put(location, value);
-        Ok(())
-    }
 }

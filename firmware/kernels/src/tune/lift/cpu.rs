@@ -1,81 +1,19 @@
 //! The domain in which instructions become a graph.
 
-use avrhash_sim_core::isa::{Control, Domain, Isa, Request, StackChange, Trap, Width};
+use std::ops::Range;
 
-use super::term::{Cells, Term, Terms};
-use crate::tune::graph::{Bit, Byte, Graph, Known, constant};
+use avrhash_sim_core::isa::{Control, Domain, Request, StackChange, Trap, Width};
+
+use super::code::Code;
+use super::term::{Cells, Term, Terms, number};
+use crate::compiler::Target;
+use crate::tune::convention::Convention;
+use crate::tune::graph::{Bit, Graph, Known, Limb, byte_at, constant};
 use crate::tune::location::{CELLS, FIRST_FLAG, STACK_POINTER_HIGH};
-use crate::tune::subject::{Cause, Subject};
+use crate::tune::subject::Cause;
 
-/// The flags that can carry data into a register: C and T. And I, which must not change.
-const FOLLOWED_FLAGS: [u8; 3] = [0, 6, 7];
-pub const STACK_POINTER: u8 = 32;
-
-/// An instruction set, with its types erased and its code at hand.
-pub trait Code {
-    fn instruction(&self, address: u32) -> Option<Facts>;
-    fn execute<'a>(&self, address: u32, cpu: &mut Cpu<'a, '_>) -> Result<Control<Term<'a>>, Trap>;
-}
-
-#[derive(Clone, Copy)]
-pub struct Facts {
-    pub next: u32,
-    pub flow: avrhash_sim_core::Flow,
-    pub touches_memory: bool,
-    /// Whether it is a store, whose requests are only about the CPU's own ports.
-    pub is_port_store: bool,
-}
-
-type Decoded<I> = Option<(avrhash_sim_core::isa::Decoded<I>, Facts)>;
-
-/// The flash, decoded as it is met.
-struct Flash<I: Isa> {
-    isa: I,
-    bytes: Vec<u8>,
-    decoded: Vec<std::cell::OnceCell<Decoded<I>>>,
-}
-
-pub fn code(subject: &Subject) -> Option<Box<dyn Code>> {
-    Some(Box::new(Flash {
-        isa: avrhash_isa_avr::instruction_set(&subject.mcu)?,
-        bytes: subject.flash.clone(),
-        decoded: vec![std::cell::OnceCell::new(); subject.flash.len() / 2],
-    }))
-}
-
-impl<I: Isa> Flash<I> {
-    fn decode(&self, address: u32) -> Option<&(avrhash_sim_core::isa::Decoded<I>, Facts)> {
-        let decode = || {
-            let fetch = |at: u32| {
-                let bytes = self.bytes.get(at as usize..)?.first_chunk()?;
-                Some(u16::from_le_bytes(*bytes))
-            };
-            let decoded = self.isa.decode(address, &fetch).ok()?;
-            let class = self.isa.classify(&decoded);
-            let facts = Facts {
-                next: decoded.next,
-                flow: decoded.flow,
-                touches_memory: class == avrhash_sim_core::InstructionClass::LoadStore,
-                is_port_store: matches!(&*self.isa.disassemble(address, &fetch).0, "out" | "sts"),
-            };
-            Some((decoded, facts))
-        };
-        let cell = self.decoded.get(address as usize / 2)?;
-        cell.get_or_init(decode).as_ref()
-    }
-}
-
-impl<I: Isa> Code for Flash<I> {
-    fn instruction(&self, address: u32) -> Option<Facts> {
-        self.decode(address).map(|it| it.1)
-    }
-
-    fn execute<'a>(&self, address: u32, cpu: &mut Cpu<'a, '_>) -> Result<Control<Term<'a>>, Trap> {
-        let (decoded, facts) = self.decode(address).ok_or(Trap)?;
-        cpu.grants_requests = facts.is_port_store;
-        self.isa.execute(cpu, decoded.opcode, &decoded.operands)
-    }
-}
+/// Among [`Cells`], an instruction's first two loads come after the real ones.
+pub const LOADS: Range<usize> = CELLS..CELLS + 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Space {
@@ -83,49 +21,81 @@ pub enum Space {
     Flash,
 }
 
+#[derive(Clone, Copy)]
+pub struct Access {
+    pub space: Space,
+    pub width: Width,
+    pub address: [Bit; 16],
+}
+
+impl Access {
+    pub fn known_address(&self) -> Option<u16> {
+        Known::of(&self.address).whole()
+    }
+}
+
 /// What lies behind the CPU.
 pub trait Bus {
-    fn load(&mut self, graph: &mut Graph, space: Space, address: [Byte; 2]) -> Result<Byte, Cause>;
-    fn store(&mut self, graph: &Graph, address: [Byte; 2], value: Byte) -> Result<(), Cause>;
+    fn load(&mut self, graph: &mut Graph, access: Access) -> Result<Limb, Cause>;
+    fn store(&mut self, graph: &mut Graph, access: Access, value: Limb) -> Result<(), Cause>;
 }
 
 /// The machine during one instruction.
 pub struct Cpu<'a, 'b> {
+    target: Target,
     terms: &'a Terms,
     graph: &'b mut Graph,
-    cells: &'b mut [Byte; CELLS],
+    cells: &'b mut [Limb; CELLS],
     bus: &'b mut dyn Bus,
     /// The instruction takes effect only if this is 1.
     guard: Bit,
-    grants_requests: bool,
+    pub grants_requests: bool,
     written: Cells,
+    loads: Range<usize>,
     cause: Option<Cause>,
+}
+
+/// Where execution goes after an instruction.
+pub enum Onward {
+    Next,
+    TakenIf(Bit),
+    /// `None` if that depends on data.
+    Goto(Option<u32>),
 }
 
 /// What an instruction did, besides changing the cells and the bus.
 pub struct Done {
-    pub control: Control<[Byte; 3]>,
+    pub onward: Onward,
     pub written: Cells,
-    /// The cells whose constants met data.
+    /// The cells and the loads whose constants met data.
     pub mixed: Cells,
-    /// Whether it read any data.
+    /// Whether it wrote any data.
     pub handles_data: bool,
 }
 
 /// The registers and flags.
 pub struct State {
-    pub cells: [Byte; CELLS],
+    target: Target,
+    pub cells: [Limb; CELLS],
     terms: Terms,
 }
 
 impl State {
-    pub fn new(cells: [Byte; CELLS]) -> Self {
+    pub fn new(target: Target, cells: [Limb; CELLS]) -> Self {
         let terms = Terms::default();
-        Self { cells, terms }
+        Self {
+            target,
+            cells,
+            terms,
+        }
     }
 
-    pub fn stack_pointer(&self) -> Option<u16> {
-        number(&[STACK_POINTER, STACK_POINTER_HIGH].map(|cell| self.cells[usize::from(cell)]))
+    /// The address of the newest byte on the stack.
+    pub fn stack_top(&self) -> Option<u16> {
+        let convention = Convention::of(self.target);
+        let halves = [convention.stack_pointer, STACK_POINTER_HIGH];
+        let [low, high] = halves.map(|cell| Known::of(&self.cells[usize::from(cell)]).whole());
+        Some((high? << 8 | low?).wrapping_add(convention.stack_bias))
     }
 
     pub fn step(
@@ -137,6 +107,7 @@ impl State {
         bus: &mut dyn Bus,
     ) -> Result<Done, Cause> {
         let mut cpu = Cpu {
+            target: self.target,
             terms: &self.terms,
             graph,
             cells: &mut self.cells,
@@ -144,31 +115,27 @@ impl State {
             guard,
             grants_requests: false,
             written: 0,
+            loads: LOADS,
             cause: None,
         };
         let control = code.execute(address, &mut cpu);
         let (written, cause) = (cpu.written, cpu.cause);
-        let mut wide = |term: Term| {
-            let [low, high] = term.bytes(graph);
-            [low, high, (term >> 16).bytes(graph)[0]]
-        };
-        let control = match control.map_err(|Trap| cause.unwrap_or(Cause::Undecodable))? {
-            Control::Next => Control::Next,
-            Control::TakenIf(condition) => Control::TakenIf(wide(condition)),
-            Control::Goto(target) => Control::Goto(wide(target)),
+        let onward = match control.map_err(|Trap| cause.unwrap_or(Cause::Undecodable))? {
+            Control::Next => Onward::Next,
+            Control::TakenIf(condition) => Onward::TakenIf(condition.bits(graph)[0]),
+            Control::Goto(target) => Onward::Goto(number(&target.bits(graph))),
         };
         let is_data = |cell: usize| Known::of(&self.cells[cell]).whole().is_none();
-        let handles_data = members(written).any(is_data);
+        let data_flags = Cells::from(Convention::of(self.target).data_flags) << FIRST_FLAG;
         Ok(Done {
-            control,
+            onward,
             written,
-            mixed: self.terms.finish() & FOLLOWED_CELLS,
-            handles_data,
+            mixed: self.terms.finish()
+                & (Cells::from(u32::MAX) | data_flags | Cells::MAX << LOADS.start),
+            handles_data: members(written).any(is_data),
         })
     }
 }
-
-const FOLLOWED_CELLS: Cells = 0xffff_ffff | 0x41 << FIRST_FLAG;
 
 pub fn members(mut cells: Cells) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
@@ -178,24 +145,30 @@ pub fn members(mut cells: Cells) -> impl Iterator<Item = usize> {
     })
 }
 
-/// The number that two bytes make, if it is known.
-pub fn number(bytes: &[Byte; 2]) -> Option<u16> {
-    let [low, high] = bytes.each_ref().map(|byte| Known::of(byte).whole());
-    Some(u16::from_le_bytes([low?, high?]))
-}
-
 impl<'a> Cpu<'a, '_> {
     fn read(&self, cell: u8) -> Term<'a> {
-        self.terms.byte(self.cells[usize::from(cell)], 1 << cell)
+        self.terms.limb(self.cells[usize::from(cell)], 1 << cell)
     }
 
-    fn write(&mut self, cell: u8, value: Byte) {
-        let old = &mut self.cells[usize::from(cell)];
+    fn limb(&mut self, value: Term) -> Limb {
+        let bits = value.bits(self.graph);
+        match self.target {
+            Target::Avr => byte_at(&bits, 0),
+            Target::Msp430 => std::array::from_fn(|index| bits[index]),
+        }
+    }
+
+    fn write(&mut self, cell: u8, value: Term) {
+        let (value, old) = (self.limb(value), &mut self.cells[usize::from(cell)]);
         *old = match self.guard {
             Bit::ONE => value,
             guard => self.graph.choose(guard, &value, old),
         };
         self.written |= 1 << cell;
+    }
+
+    fn is_wide(&self, register: u8) -> bool {
+        self.target == Target::Avr && register == Convention::of(self.target).stack_pointer
     }
 
     fn trap<T>(&mut self, result: Result<T, Cause>) -> Result<T, Trap> {
@@ -205,10 +178,27 @@ impl<'a> Cpu<'a, '_> {
         })
     }
 
-    fn fetch(&mut self, space: Space, address: Term) -> Result<Term<'a>, Trap> {
-        let address = address.bytes(self.graph);
-        let loaded = self.bus.load(self.graph, space, address);
-        Ok(self.terms.byte(self.trap(loaded)?, 0))
+    fn access(&mut self, space: Space, width: Width, address: Term) -> Result<Access, Trap> {
+        let bits = address.bits(self.graph);
+        let address = std::array::from_fn(|index| bits[index]);
+        // Every compiler puts its data in the first 64 KB, unless it is told otherwise.
+        let is_near = bits[16..].iter().all(|&bit| bit == Bit::ZERO);
+        self.trap(
+            is_near
+                .then_some(Access {
+                    space,
+                    width,
+                    address,
+                })
+                .ok_or(Cause::Far),
+        )
+    }
+
+    fn fetch(&mut self, space: Space, width: Width, address: Term) -> Result<Term<'a>, Trap> {
+        let access = self.access(space, width, address)?;
+        let loaded = self.bus.load(self.graph, access);
+        let from = self.loads.next().map_or(0, |it| 1 << it);
+        Ok(self.terms.limb(self.trap(loaded)?, from))
     }
 }
 
@@ -217,7 +207,7 @@ impl<'a> Domain for Cpu<'a, '_> {
 
     fn register(&mut self, index: u8) -> Term<'a> {
         match index {
-            STACK_POINTER => self.read(STACK_POINTER_HIGH) << 8 | self.read(index),
+            _ if self.is_wide(index) => self.read(STACK_POINTER_HIGH) << 8 | self.read(index),
             // An operand that is not a register's number is read too, and not used.
             STACK_POINTER_HIGH.. => 0.into(),
             _ => self.read(index),
@@ -225,10 +215,9 @@ impl<'a> Domain for Cpu<'a, '_> {
     }
 
     fn set_register(&mut self, index: u8, value: Term<'a>) {
-        let [low, high] = value.bytes(self.graph);
-        self.write(index, low);
-        if index == STACK_POINTER {
-            self.write(STACK_POINTER_HIGH, high);
+        self.write(index, value);
+        if self.is_wide(index) {
+            self.write(STACK_POINTER_HIGH, value >> 8);
         }
     }
 
@@ -237,32 +226,29 @@ impl<'a> Domain for Cpu<'a, '_> {
     }
 
     fn set_flag(&mut self, flag: u8, value: impl FnOnce(&mut Self) -> Term<'a>) {
-        let value = value(self);
-        if FOLLOWED_FLAGS.contains(&flag) || value.known().is_some() && self.guard == Bit::ONE {
-            let [low, _] = value.bytes(self.graph);
-            return self.write(FIRST_FLAG + flag, low);
+        let (value, convention) = (value(self), Convention::of(self.target));
+        let followed =
+            convention.data_flags | convention.clear_flags | 1 << convention.interrupt_flag;
+        if followed >> flag & 1 == 1 || value.known().is_some() && self.guard == Bit::ONE {
+            return self.write(FIRST_FLAG + flag, value);
         }
         let cell = &mut self.cells[usize::from(FIRST_FLAG + flag)];
         *cell = constant(0);
         cell[0] = Bit::UNKNOWN;
     }
 
-    fn load(&mut self, _: Width, address: Term<'a>) -> Result<Term<'a>, Trap> {
-        self.fetch(Space::Data, address)
+    fn load(&mut self, width: Width, address: Term<'a>) -> Result<Term<'a>, Trap> {
+        self.fetch(Space::Data, width, address)
     }
 
-    fn store(&mut self, _: Width, address: Term<'a>, value: Term<'a>) -> Result<(), Trap> {
-        let (address, [value, _]) = (address.bytes(self.graph), value.bytes(self.graph));
-        let stored = self.bus.store(self.graph, address, value);
+    fn store(&mut self, width: Width, address: Term<'a>, value: Term<'a>) -> Result<(), Trap> {
+        let (access, value) = (self.access(Space::Data, width, address)?, self.limb(value));
+        let stored = self.bus.store(self.graph, access, value);
         self.trap(stored)
     }
 
     fn load_program(&mut self, address: Term<'a>) -> Result<Term<'a>, Trap> {
-        // Every compiler puts its tables in the first 64 KB.
-        match Known::of(&(address >> 16).bytes(self.graph)[0]).whole() {
-            Some(0) => self.fetch(Space::Flash, address),
-            _ => self.trap(Err(Cause::StrangeLookup)),
-        }
+        self.fetch(Space::Flash, Width::Byte, address)
     }
 
     fn resolve(&self, address: Term<'a>) -> Option<u32> {
@@ -271,8 +257,8 @@ impl<'a> Domain for Cpu<'a, '_> {
 
     fn move_stack(&mut self, _: StackChange, _: Term<'a>) {}
 
-    fn request(&mut self, _: Request, _: Term<'a>) -> Result<(), Trap> {
-        let granted = self.grants_requests.then_some(());
-        self.trap(granted.ok_or(Cause::SideEffect))
+    fn request(&mut self, _: Request, condition: Term<'a>) -> Result<(), Trap> {
+        let is_harmless = self.grants_requests || number(&condition.bits(self.graph)) == Some(0);
+        self.trap(is_harmless.then_some(()).ok_or(Cause::SideEffect))
     }
 }

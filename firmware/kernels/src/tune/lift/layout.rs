@@ -2,9 +2,13 @@
 //!
 //! Pointers are plain numbers, far apart. Memory is symbolic, so they need not lie in real RAM.
 
+use std::collections::BTreeSet;
+
+use avrhash_sim_core::isa::Width;
 use fastrand::Rng;
 
-use super::cpu::Space;
+use super::cpu::{Access, Space};
+use crate::tune::graph::{Known, Limb, byte_at};
 use crate::tune::location::{Base, Location};
 use crate::tune::subject::{Cause, Datum, Subject};
 
@@ -24,13 +28,60 @@ pub struct Overlap {
     pub(in crate::tune) lies_at: Location,
 }
 
+/// What has been found out about a function's memory.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Shape {
+    /// Where it finds each of its pointers.
+    pub pointers: Vec<Location>,
+    /// The memory that it accesses by words, which therefore lies at an even address. Each
+    /// location there is a word, and elsewhere a byte.
+    pub words: BTreeSet<Base>,
+    /// The registers that count as its result.
+    pub results: Vec<u8>,
+}
+
+impl Shape {
+    pub fn bytes_of(&self, base: Base) -> i32 {
+        1 + i32::from(self.words.contains(&base))
+    }
+
+    /// What is known of memory that has not been written.
+    pub fn unwritten(&self, base: Base) -> Known {
+        Known::any(8 * self.bytes_of(base) as usize)
+    }
+}
+
+/// All of a location, or the byte in it from this bit on.
+#[derive(Clone, Copy)]
+pub struct Part(pub Option<u8>);
+
+impl Part {
+    pub fn of(self, whole: Limb) -> Limb {
+        self.0.map_or(whole, |first| byte_at(&whole, first.into()))
+    }
+
+    /// The location after a store to this part.
+    pub fn stored(self, value: Limb, old: impl FnOnce() -> Limb) -> Limb {
+        let Some(first) = self.0.map(usize::from) else {
+            return value;
+        };
+        let mut whole = old();
+        whole[first..first + 8].copy_from_slice(&value[..8]);
+        whole
+    }
+}
+
+#[derive(Clone, Copy)]
 pub enum Meaning {
-    Constant(u8),
-    At(Location),
+    Constant(u16),
+    At(Location, Part),
+    /// A word in memory that was taken for bytes.
+    WordIn(Base),
 }
 
 pub struct Layout<'a> {
     pub subject: &'a Subject,
+    pub shape: &'a Shape,
     /// The address of offset 0 of the stack, and that of each pointer.
     pub stack: u16,
     pub pointers: Vec<u16>,
@@ -43,15 +94,23 @@ impl<'a> Layout<'a> {
     /// begin and end, and the order of the buffers changes too.
     pub fn new(
         subject: &'a Subject,
-        pointers: usize,
+        shape: &'a Shape,
         overlaps: &[Overlap],
         number: usize,
     ) -> Result<Self, Cause> {
         let mut rng = Rng::with_seed(number as u64);
-        let mut low_byte = || [0, 0xff].get(number).map_or(rng.u32(..0x100), |&it| it);
+        let mut low_byte = |base| {
+            [0, 0xff].get(number).map_or(rng.u32(..0x100), |&it| it)
+                & !(shape.bytes_of(base) as u32 - 1)
+        };
+        let pointers = shape.pointers.len();
         let is_free = |&start: &u32| {
-            let meets = |it: &Datum| it.range.start < start + WINDOW && start < it.range.end;
-            !subject.data.iter().any(meets)
+            let mut taken = subject
+                .data
+                .iter()
+                .map(|it| &it.range)
+                .chain([&subject.own_flash]);
+            !taken.any(|it| it.start < start + WINDOW && start < it.end)
         };
         let starts = (FIRST_WINDOW..0x1_0000).step_by(WINDOW as usize);
         let mut free: Vec<_> = starts.filter(is_free).collect();
@@ -66,15 +125,16 @@ impl<'a> Layout<'a> {
         }
 
         let top = bottom + STACK_WINDOWS as u32 * WINDOW;
-        let stack = top - 2 * MARGIN + low_byte();
+        let stack = top - 2 * MARGIN + low_byte(Base::Stack);
         let mut layout = Self {
             subject,
+            shape,
             stack: stack as u16,
             pointers: Vec::new(),
             windows: vec![(bottom, top - 1, Base::Stack, stack)],
         };
         for (index, &start) in (0..).zip(&free[..pointers]) {
-            let address = start + MARGIN + low_byte();
+            let address = start + MARGIN + low_byte(Base::Pointer(index));
             layout.pointers.push(address as u16);
             (layout.windows).push((start, start + WINDOW - 1, Base::Pointer(index), address));
         }
@@ -95,25 +155,51 @@ impl<'a> Layout<'a> {
         let (data, address) = (&self.subject.data, u32::from(address));
         let index = data.partition_point(|datum| datum.range.end <= address);
         let datum = data.get(index).filter(|it| it.range.contains(&address))?;
-        Some((index, datum))
+        (!self.subject.own_flash.contains(&address)).then_some((index, datum))
     }
 
-    pub fn meaning(&self, space: Space, address: u16) -> Result<Meaning, Cause> {
+    pub fn meaning(
+        &self,
+        Access { space, width, .. }: Access,
+        address: u16,
+    ) -> Result<Meaning, Cause> {
         let strange = Cause::StrangeAddress(address.into());
-        if space == Space::Flash {
-            let byte = self.subject.flash.get(usize::from(address));
-            return byte.map(|&it| Meaning::Constant(it)).ok_or(strange);
-        }
-        if let Some((index, datum)) = self.datum(address) {
-            let offset = u32::from(address) - datum.range.start;
-            return Ok(match &datum.content {
-                Some(content) => Meaning::Constant(content[offset as usize]),
-                None => Meaning::At(Base::Variable(index as u32).at(offset as i32)),
-            });
-        }
-        let mut windows = self.windows.iter();
-        let window = windows.find(|it| (it.0..=it.1).contains(&address.into()));
-        let &(.., base, origin) = window.ok_or(strange)?;
-        Ok(Meaning::At(base.at(i32::from(address) - origin as i32)))
+        let constant = |content: &[u8], offset: u32| {
+            let bytes = content.get(offset as usize..offset as usize + width as usize);
+            let value = bytes
+                .ok_or(strange.clone())?
+                .iter()
+                .rev()
+                .fold(0, |all, &it| all << 8 | u16::from(it));
+            Ok(Meaning::Constant(value))
+        };
+        let (base, start) = match self.datum(address) {
+            _ if space == Space::Flash || self.subject.own_flash.contains(&address.into()) => {
+                return constant(&self.subject.flash, address.into());
+            }
+            Some((
+                _,
+                Datum {
+                    content: Some(content),
+                    range,
+                    ..
+                },
+            )) => return constant(content, u32::from(address) - range.start),
+            Some((index, datum)) => (Base::Variable(index as u32), datum.range.start),
+            None => {
+                let mut windows = self.windows.iter();
+                let window = windows.find(|it| (it.0..=it.1).contains(&address.into()));
+                window.map(|it| (it.2, it.3)).ok_or(strange)?
+            }
+        };
+        let offset = i32::from(address) - start as i32;
+        Ok(match (self.shape.words.contains(&base), width) {
+            (true, _) if start % 2 == 1 => return Err(Cause::Misaligned),
+            (true, Width::Byte) => {
+                Meaning::At(base.at(offset & !1), Part(Some(8 * (offset & 1) as u8)))
+            }
+            (false, Width::Word) => Meaning::WordIn(base),
+            _ => Meaning::At(base.at(offset), Part(None)),
+        })
     }
 }

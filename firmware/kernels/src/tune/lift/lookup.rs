@@ -6,10 +6,10 @@
 use std::array::from_fn;
 use std::collections::BTreeSet;
 
-use super::cpu::Space;
-use super::layout::{Layout, Meaning};
-use crate::tune::graph::{Bit, Byte, Graph, Known, Node, NodeId, Source};
-use crate::tune::location::Location;
+use super::cpu::{Access, Space};
+use super::layout::{Layout, Meaning, Part};
+use crate::tune::graph::{Bit, CARRY, Graph, Known, Limb, Node, NodeId, Source, byte_at};
+use crate::tune::location::{Base, Location};
 use crate::tune::subject::Cause;
 
 pub const MOST_INDEX_BITS: usize = 10;
@@ -17,13 +17,13 @@ pub const MOST_INDEX_BITS: usize = 10;
 /// An address as a function of few bits.
 struct Address<'a> {
     graph: &'a Graph,
-    bytes: [Byte; 2],
+    bits: [Bit; 16],
     adders: BTreeSet<NodeId>,
     inputs: Vec<Bit>,
 }
 
 /// The operands of an adder that adds a constant.
-fn adding_a_constant(graph: &Graph, id: NodeId) -> Option<(Byte, Byte, Bit)> {
+fn adding_a_constant(graph: &Graph, id: NodeId) -> Option<(Limb, Limb, Bit)> {
     let is_constant = |byte| Known::of(byte).whole().is_some();
     match graph.node(id) {
         Node::Sum(a, b, carry) if is_constant(a) || is_constant(b) => Some((*a, *b, *carry)),
@@ -31,14 +31,15 @@ fn adding_a_constant(graph: &Graph, id: NodeId) -> Option<(Byte, Byte, Bit)> {
     }
 }
 
-/// The adders that make the high byte of an address or carry into it. Other adders belong to the
+/// The adders that make the high limb of an address or carry into it. Other adders belong to the
 /// index, and following those would only widen it.
-fn carrying_into(graph: &Graph, high: Byte) -> BTreeSet<NodeId> {
+fn carrying_into(graph: &Graph, high: Limb) -> BTreeSet<NodeId> {
     let (mut adders, mut pending) = (BTreeSet::new(), vec![high]);
     while let Some(byte) = pending.pop() {
         for bit in byte {
-            let is_whole = byte == graph.byte_of(bit.node());
-            let carry = Some(graph.simplest(bit)).filter(|it| it.index() == 8);
+            // A word is loaded from its address without bit 0.
+            let is_whole = byte[1..] == graph.limb_of(bit.node())[1..];
+            let carry = Some(graph.simplest(bit)).filter(|it| it.index() == CARRY);
             adders.extend(
                 carry
                     .map(Bit::node)
@@ -48,7 +49,7 @@ fn carrying_into(graph: &Graph, high: Byte) -> BTreeSet<NodeId> {
                 && is_whole
                 && adders.insert(bit.node())
             {
-                pending.extend([a, b, [carry; 8]]);
+                pending.extend([a, b, [carry; 16]]);
             }
         }
     }
@@ -58,17 +59,17 @@ fn carrying_into(graph: &Graph, high: Byte) -> BTreeSet<NodeId> {
 /// Whether it adds a constant to so small a number that nothing carries.
 fn never_carries(graph: &Graph, id: NodeId) -> bool {
     let is_alone = adding_a_constant(graph, id).is_some_and(|it| it.2.constant().is_some());
-    is_alone && graph.simplest(Bit::of(id, 8)).constant().is_some()
+    is_alone && graph.simplest(Bit::of(id, CARRY)).constant().is_some()
 }
 
-/// The adders that `bytes` pass through, and the bits that feed those.
+/// The adders that `bits` pass through, and the bits that feed those.
 fn walk(
     graph: &Graph,
-    bytes: &[Byte],
+    bits: &[Bit],
     passes: impl Fn(NodeId) -> bool,
 ) -> (BTreeSet<NodeId>, BTreeSet<Bit>) {
     let (mut adders, mut inputs) = (BTreeSet::new(), BTreeSet::new());
-    let mut pending = bytes.as_flattened().to_vec();
+    let mut pending = bits.to_vec();
     while let Some(bit) = pending.pop() {
         let bit = graph.simplest(bit);
         let node = graph.node(bit.node());
@@ -81,25 +82,59 @@ fn walk(
     (adders, inputs)
 }
 
-/// Two neighbouring inputs that are added into the two bytes of an address: a pointer.
-pub fn pointer_in(graph: &Graph, address: &[Byte; 2]) -> Option<Location> {
-    let initial = |byte: &Byte| {
-        let (_, inputs) = walk(graph, &[*byte], |id| {
-            matches!(graph.node(id), Node::Sum(..))
-        });
-        let tops = inputs.into_iter().filter(|bit| bit.index() == 7);
+/// The input that is added into an address, and so is a pointer. An AVR's takes two locations.
+pub fn pointer_in(graph: &Graph, address: &[Bit; 16]) -> Option<Location> {
+    let initial = |bits: &[Bit]| {
+        let (_, inputs) = walk(graph, bits, |id| matches!(graph.node(id), Node::Sum(..)));
+        let tops = inputs
+            .into_iter()
+            .filter(|bit| bit.index() == graph.bits - 1);
         let locations = tops.filter_map(|bit| match graph.node(bit.node()) {
             Node::Input(Source::Initial(location), _) => Some(*location),
             _ => None,
         });
         locations.collect::<Vec<_>>()
     };
-    let (low, high) = (initial(&address[0]), initial(&address[1]));
-    let is_pointer = |it: &&Location| high.contains(&it.plus(1)) && !low.contains(&it.plus(1));
+    let (low, high) = (
+        initial(&address[..graph.bits]),
+        initial(&address[graph.bits..]),
+    );
+    let is_pointer = |it: &&Location| {
+        graph.bits == 16 || high.contains(&it.plus(1)) && !low.contains(&it.plus(1))
+    };
     low.iter().rfind(is_pointer).copied()
 }
 
-impl Address<'_> {
+/// The number, or the table's start if it is that plus an index.
+pub fn base_address(graph: &Graph, bits: [Bit; 16]) -> Option<u16> {
+    let address = Address::of(graph, bits).ok()?;
+    (address.inputs.is_empty() || !address.adders.is_empty()).then(|| address.at(0))
+}
+
+impl<'a> Address<'a> {
+    fn of(graph: &'a Graph, bits: [Bit; 16]) -> Result<Self, Cause> {
+        let high = carrying_into(
+            graph,
+            if graph.bits == 8 {
+                byte_at(&bits, 8)
+            } else {
+                bits
+            },
+        );
+        let (adders, inputs) = walk(graph, &bits, |id| {
+            high.contains(&id) || never_carries(graph, id)
+        });
+        if inputs.len() > MOST_INDEX_BITS || inputs.contains(&Bit::UNKNOWN) {
+            return Err(Cause::WideIndex(MOST_INDEX_BITS));
+        }
+        Ok(Self {
+            graph,
+            bits,
+            adders,
+            inputs: inputs.into_iter().collect(),
+        })
+    }
+
     /// The address, if bit n of `values` is that of input n.
     fn at(&self, values: usize) -> u16 {
         let mut sums: Vec<(NodeId, u32)> = Vec::new();
@@ -120,10 +155,10 @@ impl Address<'_> {
         for &id in &self.adders {
             if let Node::Sum(a, b, carry) = self.graph.node(id) {
                 let sum = number(&sums, a) + number(&sums, b) + number(&sums, &[*carry]);
-                sums.push((id, sum));
+                sums.push((id, sum | sum >> self.graph.bits << CARRY));
             }
         }
-        number(&sums, self.bytes.as_flattened()) as u16
+        number(&sums, &self.bits) as u16
     }
 
     /// How far input `n` moves the address.
@@ -133,32 +168,31 @@ impl Address<'_> {
 }
 
 pub struct Lookup {
-    pub value: Byte,
+    pub value: Limb,
     /// The variable memory that it can read.
     pub locations: Vec<Location>,
     /// The datum that it reads, if that is a constant.
     pub constant: Option<usize>,
+    /// If it reads words in memory that was taken for bytes, nothing else is of use.
+    pub word_in: Option<Base>,
+}
+
+impl Lookup {
+    const NONE: Self = Self {
+        value: [Bit::ZERO; 16],
+        locations: Vec::new(),
+        constant: None,
+        word_in: None,
+    };
 }
 
 pub fn lookup(
     graph: &mut Graph,
     layout: &Layout,
-    (space, bytes): (Space, [Byte; 2]),
-    constant_at: &dyn Fn(Location) -> Option<u8>,
+    access: Access,
+    constant_at: &dyn Fn(Location) -> Option<u16>,
 ) -> Result<Lookup, Cause> {
-    let high = carrying_into(graph, bytes[1]);
-    let (adders, inputs) = walk(graph, &bytes, |id| {
-        high.contains(&id) || never_carries(graph, id)
-    });
-    if inputs.len() > MOST_INDEX_BITS || inputs.contains(&Bit::UNKNOWN) {
-        return Err(Cause::WideIndex(MOST_INDEX_BITS));
-    }
-    let mut address = Address {
-        graph,
-        bytes,
-        adders,
-        inputs: inputs.into_iter().collect(),
-    };
+    let (space, mut address) = (access.space, Address::of(graph, access.address)?);
     // In the order and the sense of the index that the source has, if it has a plain one.
     let weights = (0..address.inputs.len()).map(|n| (address.weight(n), address.inputs[n]));
     let mut weighted: Vec<_> = weights
@@ -176,24 +210,30 @@ pub fn lookup(
     }
     let (mut entries, mut locations) = (Vec::new(), Vec::new());
     for &address in &addresses {
-        match layout.meaning(space, address)? {
+        match layout.meaning(access, address)? {
             Meaning::Constant(value) => entries.push(value),
-            Meaning::At(location) => {
+            Meaning::WordIn(base) => {
+                return Ok(Lookup {
+                    word_in: Some(base),
+                    ..Lookup::NONE
+                });
+            }
+            Meaning::At(_, Part(Some(_))) => return Err(Cause::StrangeLookup),
+            Meaning::At(location, _) => {
                 entries.extend(constant_at(location));
                 locations.push(location);
             }
         }
     }
-    let index = |bit_at: &dyn Fn(usize) -> Option<Bit>| {
-        [0, 8].map(|first| from_fn(|at| bit_at(first + at).unwrap_or(Bit::ZERO)))
-    };
+    let index =
+        |bit_at: &dyn Fn(usize) -> Option<Bit>| from_fn(|at| bit_at(at).unwrap_or(Bit::ZERO));
     if entries.len() == addresses.len() {
         let index = index(&|at| weighted.get(at).map(|it| it.1));
         let constant = datum(addresses[0]).filter(|it| it.1.content.is_some());
         return Ok(Lookup {
             value: graph.lookup(entries, index),
-            locations: Vec::new(),
             constant: constant.map(|it| it.0),
+            ..Lookup::NONE
         });
     }
 
@@ -210,8 +250,8 @@ pub fn lookup(
     }
     let index = index(&|at| weighted.iter().find(|it| it.0 == 1 << at).map(|it| it.1));
     Ok(Lookup {
-        value: graph.lookup_in_memory(first, index),
+        value: graph.lookup_in_memory(first, index, layout.shape.unwritten(first.base)),
         locations,
-        constant: None,
+        ..Lookup::NONE
     })
 }

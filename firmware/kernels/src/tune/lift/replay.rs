@@ -9,15 +9,14 @@ use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
 use std::ops::Range;
 
-use avrhash_sim_core::isa::Control;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lifter;
-use super::cpu::{Bus, Space, State, members};
-use super::layout::Layout;
+use super::cpu::{Access, Bus, LOADS, Onward, State, members};
+use super::layout::{Layout, Meaning};
 use super::lookup::lookup;
-use super::trace::{Access, Time, Trace};
-use crate::tune::graph::{Bit, Byte, Graph, Known, Site, Source, constant};
+use super::trace::{Time, Trace};
+use crate::tune::graph::{Bit, Graph, Known, Limb, Site, Source, constant};
 use crate::tune::location::{CELLS, FIRST_FLAG, Location};
 use crate::tune::subject::Cause;
 
@@ -27,13 +26,13 @@ pub struct Template {
     /// The registers, and then the stores in their order.
     pub outputs: Vec<Output>,
     loads: FxHashMap<Site, Vec<Location>>,
-    pub parameters: Vec<Vec<u8>>,
+    pub parameters: Vec<Vec<u16>>,
     stretches: usize,
 }
 
 pub struct Output {
     /// `None` if the stretches do not agree on it.
-    pub value: Option<Byte>,
+    pub value: Option<Limb>,
     /// `None` in a stretch that does not leave it.
     pub locations: Vec<Option<Location>>,
 }
@@ -56,7 +55,7 @@ struct Lessons {
     loads: FxHashMap<Site, (Known, bool)>,
     /// The load that each one repeats, or `None` once that has differed between stretches.
     first_loads: FxHashMap<Site, Option<Site>>,
-    constants: FxHashMap<Site, u8>,
+    constants: FxHashMap<Site, u16>,
     /// The constants that vary, with the numbers of their parameters.
     parameters: FxHashMap<Site, usize>,
     instructions_with_parameters: FxHashSet<u32>,
@@ -67,9 +66,9 @@ struct Lessons {
 #[derive(Default)]
 struct Stretch {
     /// By the site of the store, or `None` for a register. Each with its time.
-    outputs: Vec<(Option<Site>, Time, Location, Byte)>,
+    outputs: Vec<(Option<Site>, Time, Location, Limb)>,
     loads: Vec<(Site, Location)>,
-    parameters: Vec<(usize, u8)>,
+    parameters: Vec<(usize, u16)>,
 }
 
 struct Replay<'a> {
@@ -77,23 +76,26 @@ struct Replay<'a> {
     trace: &'a Trace,
     lessons: &'a mut Lessons,
     /// With the first load or the last store, and the time if it is a store.
-    memory: FxHashMap<Location, (Byte, Site, Option<Time>)>,
+    memory: FxHashMap<Location, (Limb, Site, Option<Time>)>,
     loads: Vec<(Site, Location)>,
     now: Time,
     site: Site,
+    /// The parameters that have been used, with their values, and the constants that this step has loaded.
+    parameters: Vec<(usize, u16)>,
+    loaded: Vec<u16>,
 }
 
 impl Lifter<'_> {
     /// `None` if a stretch cannot be lifted by itself.
     pub fn template(&self, trace: &Trace, stretches: &[Range<Time>]) -> Option<Template> {
-        let layout = Layout::new(self.subject, self.pointers.len(), &[], 0).ok()?;
+        let layout = Layout::new(self.subject, &self.shape, &[], 0).ok()?;
         let known = |cell: usize, time| trace.known(Location::register(cell as u8), time);
         let data: [_; CELLS] = from_fn(|cell| {
             let all = stretches.iter().map(|stretch| known(cell, stretch.start));
             let is_data = all.clone().any(|known| known.whole().is_none());
             all.reduce(Known::meet).filter(|_| is_data)
         });
-        let (mut lessons, mut graph) = (Lessons::default(), Graph::default());
+        let (mut lessons, mut graph) = (Lessons::default(), Graph::new(self.subject.target));
         let mut lifted = BTreeMap::new();
         for (index, stretch) in stretches.iter().enumerate().cycle() {
             let cells = from_fn(|cell| match data[cell] {
@@ -107,16 +109,23 @@ impl Lifter<'_> {
                 memory: FxHashMap::default(),
                 loads: Vec::new(),
                 now: 0,
+                parameters: Vec::new(),
+                loaded: Vec::new(),
                 site: Site {
                     address: 0,
                     run: 0,
                     part: 0,
                 },
             };
-            let one = replay.run(self, stretch.clone(), State::new(cells), &mut graph);
+            let one = replay.run(
+                self,
+                stretch.clone(),
+                State::new(self.subject.target, cells),
+                &mut graph,
+            );
             lifted.insert(index, one.ok()?);
             if std::mem::take(&mut lessons.is_stale) {
-                (graph, lifted) = Default::default();
+                (graph, lifted) = (Graph::new(self.subject.target), BTreeMap::new());
             } else if lifted.len() == stretches.len() {
                 break;
             }
@@ -150,7 +159,7 @@ fn join(mut graph: Graph, stretches: Vec<Stretch>, parameters: usize) -> Templat
     let mut outputs: Vec<_> = outputs.into_values().collect();
     outputs.sort_by_key(|it| it.0);
     let outputs = outputs.into_iter().map(|(_, all)| {
-        let values: Option<Vec<Byte>> = all.iter().map(|it| Some((*it)?.1)).collect();
+        let values: Option<Vec<Limb>> = all.iter().map(|it| Some((*it)?.1)).collect();
         let value = values.and_then(|values| {
             if values.iter().all(|it| *it == values[0]) {
                 return Some(values[0]);
@@ -194,8 +203,8 @@ impl Replay<'_> {
                 part: part as u8,
             };
             (self.now, self.site) = (time, site(0));
+            self.loaded.clear();
 
-            let before = state.cells;
             let mut replaced = Vec::new();
             if self
                 .lessons
@@ -205,26 +214,33 @@ impl Replay<'_> {
                 for (cell, byte) in state.cells.iter_mut().enumerate() {
                     let number = self.lessons.parameters.get(&site(cell));
                     if let Some((&number, value)) = number.zip(Known::of(byte).whole()) {
-                        let mask = if cell < FIRST_FLAG.into() { 0 } else { 0xfe };
-                        *byte = graph.input(Source::Parameter(number), Known { mask, value: 0 });
-                        result.parameters.push((number, value));
-                        replaced.push(cell);
+                        let bits = if cell < FIRST_FLAG.into() {
+                            graph.bits
+                        } else {
+                            1
+                        };
+                        *byte = graph.input(Source::Parameter(number), Known::any(bits));
+                        self.parameters.push((number, value));
+                        replaced.push((cell, value));
                     }
                 }
             }
             let done = state.step(&*lifter.code, step.address, guard, graph, &mut self)?;
-            for cell in replaced
+            for (cell, value) in replaced
                 .into_iter()
-                .filter(|cell| done.written >> cell & 1 == 0)
+                .filter(|it| done.written >> it.0 & 1 == 0)
             {
-                state.cells[cell] = before[cell];
+                state.cells[cell] = constant(value);
             }
             for cell in members(done.mixed) {
-                self.lessons
-                    .meet_constant(site(cell), Known::of(&before[cell]).value);
+                let in_cell = || self.trace.known(Location::register(cell as u8), time).value;
+                let value = cell
+                    .checked_sub(LOADS.start)
+                    .map_or_else(in_cell, |it| self.loaded[it]);
+                self.lessons.meet_constant(site(cell), value);
             }
-            guard = match done.control {
-                Control::TakenIf([[taken, ..], ..]) if step.is_guard => !taken,
+            guard = match done.onward {
+                Onward::TakenIf(taken) if step.is_guard => !taken,
                 _ => Bit::ONE,
             };
         }
@@ -240,12 +256,32 @@ impl Replay<'_> {
         for (location, (value, site, stored)) in self.memory {
             (result.outputs).extend(stored.map(|time| (Some(site), time + 1, location, value)));
         }
-        result.loads = self.loads;
+        (result.loads, result.parameters) = (self.loads, self.parameters);
         Ok(result)
     }
 
+    fn get(&mut self, graph: &mut Graph, site: Site, location: Location) -> Limb {
+        match self.memory.get(&location) {
+            Some(&(value, _, Some(_))) => return value,
+            Some(&(value, first, _)) if self.lessons.always_repeats(site, first) => {
+                return value;
+            }
+            Some(_) => {}
+            None => _ = self.lessons.always_repeats(site, site),
+        }
+        let mut known = self.trace.known(location, self.now);
+        known.mask |= self.layout.shape.unwritten(location.base).mask;
+        self.loads.push((site, location));
+        let value = match self.lessons.meet_load(site, known) {
+            Some(common) => graph.input(Source::Loaded(site), common),
+            None => constant(known.value),
+        };
+        self.memory.entry(location).or_insert((value, site, None));
+        value
+    }
+
     /// The next access of this step, with its site.
-    fn access(&mut self) -> (Site, Access) {
+    fn access(&mut self) -> (Site, Option<Meaning>) {
         let (site, first) = (self.site, self.trace.steps[self.now].first_access);
         self.site.part += 1;
         (
@@ -256,7 +292,7 @@ impl Replay<'_> {
 }
 
 impl Lessons {
-    fn meet_constant(&mut self, site: Site, value: u8) {
+    fn meet_constant(&mut self, site: Site, value: u16) {
         if *self.constants.entry(site).or_insert(value) != value {
             let number = self.parameters.len();
             self.parameters.entry(site).or_insert(number);
@@ -290,36 +326,39 @@ impl Lessons {
 }
 
 impl Bus for Replay<'_> {
-    fn load(&mut self, graph: &mut Graph, space: Space, address: [Byte; 2]) -> Result<Byte, Cause> {
-        let (site, location) = match self.access() {
-            (_, Access::Constant(value)) => return Ok(constant(value)),
-            (_, Access::Lookup) => {
+    fn load(&mut self, graph: &mut Graph, access: Access) -> Result<Limb, Cause> {
+        let value = match self.access() {
+            (_, Some(Meaning::Constant(value))) => constant(value),
+            (site, Some(Meaning::At(location, part))) => part.of(self.get(graph, site, location)),
+            _ => {
                 let constant_at = |at| self.trace.known(at, self.now).whole();
-                return Ok(lookup(graph, self.layout, (space, address), &constant_at)?.value);
+                lookup(graph, self.layout, access, &constant_at)?.value
             }
-            (site, Access::At(location)) => (site, location),
         };
-        match self.memory.get(&location) {
-            Some(&(value, _, Some(_))) => return Ok(value),
-            Some(&(value, first, _)) if self.lessons.always_repeats(site, first) => {
-                return Ok(value);
-            }
-            Some(_) => {}
-            None => _ = self.lessons.always_repeats(site, site),
-        }
-        let known = self.trace.known(location, self.now);
-        self.loads.push((site, location));
-        let value = match self.lessons.meet_load(site, known) {
-            Some(common) => graph.input(Source::Loaded(site), common),
-            None => constant(known.value),
+        let site = Site {
+            part: (LOADS.start + self.loaded.len()) as u8,
+            ..self.site
         };
-        self.memory.entry(location).or_insert((value, site, None));
-        Ok(value)
+        self.loaded.push(Known::of(&value).value);
+        let Some((&number, constant)) = self
+            .lessons
+            .parameters
+            .get(&site)
+            .zip(Known::of(&value).whole())
+        else {
+            return Ok(value);
+        };
+        self.parameters.push((number, constant));
+        Ok(graph.input(
+            Source::Parameter(number),
+            Known::any(8 * access.width as usize),
+        ))
     }
 
-    fn store(&mut self, _: &Graph, _: [Byte; 2], value: Byte) -> Result<(), Cause> {
-        if let (site, Access::At(location)) = self.access() {
-            self.memory.insert(location, (value, site, Some(self.now)));
+    fn store(&mut self, graph: &mut Graph, _: Access, value: Limb) -> Result<(), Cause> {
+        if let (site, Some(Meaning::At(location, part))) = self.access() {
+            let whole = part.stored(value, || self.get(graph, site, location));
+            self.memory.insert(location, (whole, site, Some(self.now)));
         }
         Ok(())
     }

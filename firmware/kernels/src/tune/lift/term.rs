@@ -9,7 +9,8 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Not, Shl, Shr, Sub};
 
 use avrhash_sim_core::isa::Value;
 
-use crate::tune::graph::{Bit, Byte, Graph, Known, Logic, constant};
+use super::carries;
+use crate::tune::graph::{Bit, Graph, Known, Limb, Logic, byte_at, constant};
 
 /// A set of registers and flags, a bit each.
 pub type Cells = u64;
@@ -32,11 +33,11 @@ enum Operator {
 #[derive(Clone, Copy)]
 enum Expression {
     Known(u32),
-    Byte(Byte),
+    Limb(Limb),
     Binary(Operator, usize, usize),
     /// To the left if positive.
     Shift(usize, i32),
-    IsZero,
+    IsZero(usize),
 }
 
 /// The open terms of one instruction.
@@ -47,7 +48,7 @@ pub struct Terms {
     mixed: Cell<Cells>,
 }
 
-type Bytes = [Byte; 4];
+type Bits = [Bit; 32];
 
 impl Terms {
     /// Ends an instruction. Returns the cells whose constants met data in it.
@@ -56,10 +57,10 @@ impl Terms {
         self.mixed.take()
     }
 
-    pub fn byte(&self, byte: Byte, from: Cells) -> Term<'_> {
+    pub fn limb(&self, byte: Limb, from: Cells) -> Term<'_> {
         match Known::of(&byte).whole() {
             Some(value) => Term::Known(value.into(), from),
-            None => self.open(Expression::Byte(byte)),
+            None => self.open(Expression::Limb(byte)),
         }
     }
 
@@ -92,14 +93,11 @@ impl Term<'_> {
         }
     }
 
-    /// Its low two bytes.
-    pub fn bytes(self, graph: &mut Graph) -> [Byte; 2] {
+    /// The lowest first.
+    pub fn bits(self, graph: &mut Graph) -> Bits {
         match self {
-            Self::Known(value, _) => (value as u16).to_le_bytes().map(constant),
-            Self::Open(terms, index) => {
-                let [low, high, ..] = evaluate(&terms.expressions.borrow(), index, graph);
-                [low, high]
-            }
+            Self::Known(value, _) => constant_bits(value),
+            Self::Open(terms, index) => evaluate(&terms.expressions.borrow(), index, graph),
         }
     }
 
@@ -121,61 +119,107 @@ impl Term<'_> {
     }
 }
 
-fn evaluate(all: &[Expression], index: usize, graph: &mut Graph) -> Bytes {
-    let zero = [Bit::ZERO; 8];
+fn constant_bits(value: u32) -> Bits {
+    from_fn(|index| Bit::ZERO ^ (value >> index & 1 == 1))
+}
+
+/// The number, if every bit is constant.
+pub fn number(bits: &[Bit]) -> Option<u32> {
+    bits.iter()
+        .rev()
+        .try_fold(0, |all, bit| Some(all << 1 | u32::from(bit.constant()?)))
+}
+
+fn widened(low: &[Bit]) -> Bits {
+    let mut bits = [Bit::ZERO; 32];
+    bits[..low.len()].copy_from_slice(low);
+    bits
+}
+
+/// Applies an operation to each pair of limbs, from the lowest.
+fn by_limbs(
+    a: &Bits,
+    b: &Bits,
+    width: usize,
+    mut operation: impl FnMut(&Limb, &Limb) -> Limb,
+) -> Bits {
+    let mut result = [Bit::ZERO; 32];
+    for first in (0..32).step_by(width) {
+        let [a, b] = [a, b].map(|bits| {
+            let mut limb = [Bit::ZERO; 16];
+            limb[..width].copy_from_slice(&bits[first..first + width]);
+            limb
+        });
+        result[first..first + width].copy_from_slice(&operation(&a, &b)[..width]);
+    }
+    result
+}
+
+fn evaluate(all: &[Expression], index: usize, graph: &mut Graph) -> Bits {
+    let zero = constant(0);
     match all[index] {
-        Expression::Known(value) => value.to_le_bytes().map(constant),
-        Expression::Byte(byte) => [byte, zero, zero, zero],
-        Expression::IsZero => [
-            from_fn(|at| [Bit::ZERO, Bit::UNKNOWN][usize::from(at == 0)]),
-            zero,
-            zero,
-            zero,
-        ],
+        Expression::Known(value) => constant_bits(value),
+        Expression::Limb(limb) => widened(&limb),
+        Expression::IsZero(of) => {
+            let bits = evaluate(all, of, graph);
+            let mut set = bits.into_iter().filter(|&bit| bit != Bit::ZERO);
+            widened(&[match (set.next(), set.next()) {
+                (only, None) => !only.unwrap_or(Bit::ZERO),
+                _ if bits.contains(&Bit::ONE) => Bit::ZERO,
+                _ => Bit::UNKNOWN,
+            }])
+        }
         Expression::Shift(of, left) => {
-            let (bytes, mut shifted) = (evaluate(all, of, graph), [zero; 4]);
-            let (by, bits) = (left.unsigned_abs() as usize, bytes.as_flattened());
+            let (bits, by, mut shifted) = (
+                evaluate(all, of, graph),
+                left.unsigned_abs() as usize,
+                [Bit::ZERO; 32],
+            );
             match left > 0 {
-                true => shifted.as_flattened_mut()[by..].copy_from_slice(&bits[..32 - by]),
-                false => shifted.as_flattened_mut()[..32 - by].copy_from_slice(&bits[by..]),
+                true => shifted[by..].copy_from_slice(&bits[..32 - by]),
+                false => shifted[..32 - by].copy_from_slice(&bits[by..]),
             }
             shifted
         }
         Expression::Binary(Operator::Logic(logic), a, b) => {
             let (a, b) = (evaluate(all, a, graph), evaluate(all, b, graph));
-            from_fn(|at| match logic {
-                Logic::And if a[at] == zero || b[at] == zero => zero,
-                Logic::Or | Logic::Xor if a[at] == zero => b[at],
-                Logic::Or | Logic::Xor if b[at] == zero => a[at],
-                _ => graph.logic(logic, &a[at], &b[at]),
+            by_limbs(&a, &b, graph.bits, |a, b| match logic {
+                Logic::And if *a == zero || *b == zero => zero,
+                Logic::Or | Logic::Xor if *a == zero => *b,
+                Logic::Or | Logic::Xor if *b == zero => *a,
+                _ => graph.logic(logic, a, b),
             })
         }
         Expression::Binary(Operator::Multiply, a, b) => {
-            // No instruction keeps more than 16 bits of a product.
             let (a, b) = (evaluate(all, a, graph), evaluate(all, b, graph));
-            let [low, mut high] = graph.product(&a[0], &b[0]);
-            for (x, y) in [(a[0], b[1]), (a[1], b[0])] {
-                let [cross, _] = graph.product(&x, &y);
-                high = graph.sum(&high, &cross, Bit::ZERO).0;
+            if let Some((a, b)) = number(&a).zip(number(&b)) {
+                return constant_bits(a.wrapping_mul(b));
             }
-            [low, high, [Bit::UNKNOWN; 8], [Bit::UNKNOWN; 8]]
+            // Only an AVR multiplies data, and it keeps 16 bits.
+            let mut product = [Bit::UNKNOWN; 32];
+            product[..16].copy_from_slice(&graph.product(&byte_at(&a, 0), &byte_at(&b, 0)));
+            for (x, y) in [(0, 8), (8, 0)] {
+                let cross = byte_at(&graph.product(&byte_at(&a, x), &byte_at(&b, y)), 0);
+                let (high, _) = graph.sum(&byte_at(&product, 8), &cross, Bit::ZERO);
+                product[8..16].copy_from_slice(&high[..8]);
+            }
+            product
         }
         Expression::Binary(operator, a, b) => {
             let (mut a, mut b, mut carry) = (a, evaluate(all, b, graph), Bit::ZERO);
             // In a + b + c, a single bit c is the carry into one adder.
             if let Expression::Binary(inner, first, second) = all[a]
                 && inner == operator
-                && b.as_flattened()[1..].iter().all(|&bit| bit == Bit::ZERO)
+                && b[1..].iter().all(|&bit| bit == Bit::ZERO)
             {
-                (a, carry, b) = (first, b[0][0], evaluate(all, second, graph));
+                (a, carry, b) = (first, b[0], evaluate(all, second, graph));
             }
             if operator == Operator::Subtract {
-                (b, carry) = (b.map(|byte| byte.map(Not::not)), !carry);
+                (b, carry) = (b.map(Not::not), !carry);
             }
-            let a = evaluate(all, a, graph);
-            from_fn(|at| {
+            by_limbs(&evaluate(all, a, graph), &b, graph.bits, |a, b| {
                 let sum;
-                (sum, carry) = graph.sum(&a[at], &b[at], carry);
+                (sum, carry) = carries::sum(graph, a, b, carry);
                 sum
             })
         }
@@ -192,7 +236,7 @@ impl Value for Term<'_> {
     fn is_zero(self) -> Self {
         match self {
             Self::Known(value, from) => Self::Known((value == 0).into(), from),
-            Self::Open(terms, _) => terms.open(Expression::IsZero),
+            Self::Open(terms, index) => terms.open(Expression::IsZero(index)),
         }
     }
 }

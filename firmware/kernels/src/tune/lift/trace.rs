@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::layout::Meaning;
 use crate::tune::graph::Known;
 use crate::tune::location::{Base, CELLS, Location};
 
@@ -20,16 +21,10 @@ pub struct Step {
     pub is_guard: bool,
 }
 
-#[derive(Clone, Copy)]
-pub enum Access {
-    At(Location),
-    Constant(u8),
-    Lookup,
-}
-
 pub struct Trace {
     pub steps: Vec<Step>,
-    pub accesses: Vec<Access>,
+    /// `None` for a lookup.
+    pub accesses: Vec<Option<Meaning>>,
     /// The instructions that ever handle data, or store other than by pushing.
     pub data_instructions: FxHashSet<u32>,
     /// For each cell and each byte of memory, every change in what is known of it, with the first

@@ -1,4 +1,4 @@
-//! Writes each function of up to three bytes with the fewest operations, as for Ch and Maj.
+//! Writes each function of up to three limbs with the fewest operations, as for Ch and Maj.
 
 use std::sync::LazyLock;
 
@@ -116,6 +116,23 @@ pub fn simplified(old: &Netlist) -> Netlist {
     })
 }
 
+/// An MSP430 has one instruction for x ∧ ¬y, and one for x ∧ 255 that needs no constant.
+pub fn with_msp430_idioms(old: &Netlist) -> Netlist {
+    old.rewritten(|new, renamed, net| {
+        let Gate::Logic(Logic::And, [a, b]) = old.gates[net] else {
+            return None;
+        };
+        [(a, b), (b, a)].into_iter().find_map(|(kept, other)| {
+            let gate = match old.gates[other] {
+                Gate::Not(cleared) => Gate::Without([renamed[kept], renamed[cleared]]),
+                Gate::Constant(0xff) => Gate::ByteXor([renamed[kept], new.constant(0)]),
+                _ => return None,
+            };
+            Some(new.add(gate))
+        })
+    })
+}
+
 fn truth(netlist: &Netlist, net: Net, leaves: &[Net]) -> Truth {
     let of = |net| truth(netlist, net, leaves);
     match (leaves.iter().position(|&it| it == net), &netlist.gates[net]) {
@@ -127,7 +144,7 @@ fn truth(netlist: &Netlist, net: Net, leaves: &[Net]) -> Truth {
 
 fn make(netlist: &mut Netlist, truth: Truth, leaves: &[Net]) -> Net {
     match RECIPES[usize::from(truth)].1 {
-        Recipe::Constant => netlist.constant(truth),
+        Recipe::Constant => netlist.constant(if truth == 0 { 0 } else { netlist.ones() }),
         // The cheapest expression of a function has no input that it does not depend on.
         Recipe::Input(index) => leaves[index],
         Recipe::Not(a) => {

@@ -14,7 +14,7 @@ use crate::tune::structure::{Block, DEEPEST, Origin, Place, Plan, counts, stride
 
 /// The tables of lookups, of all blocks.
 #[derive(Debug, Clone, Default)]
-pub struct Tables(pub Vec<Vec<u8>>);
+pub struct Tables(pub Vec<Vec<u16>>);
 
 /// Accesses that lie at the same distances from pass to pass, and so can share an address.
 type Pattern = (Origin, Vec<i32>);
@@ -27,7 +27,7 @@ pub struct Memory<'a> {
     tables: &'a mut Tables,
     inputs: FxHashMap<Source, Value>,
     homes: FxHashMap<Place, Value>,
-    parameters: FxHashMap<Vec<u8>, Value>,
+    parameters: FxHashMap<Vec<u16>, Value>,
     /// For each of the tasks' tables of constants, the loops that it varies with.
     varies_with: Vec<[bool; DEEPEST]>,
     /// The inputs that each pass finds in each location.
@@ -51,9 +51,13 @@ impl<'a> Memory<'a> {
         }
     }
 
+    fn word_limbs(&self) -> usize {
+        MOST_INDEXED / self.plan.target.limb_bytes()
+    }
+
     /// The place, or else the first pass's and the pattern.
     fn reach(&self, locations: &[Location]) -> Result<Place, (Place, Pattern)> {
-        let mut place = self.plan.arrays.place(locations[0]);
+        let mut place = self.plan.homes.place(locations[0]);
         let distances: Vec<_> = locations
             .iter()
             .map(|it| it.offset - locations[0].offset)
@@ -119,8 +123,8 @@ impl<'a> Memory<'a> {
         word.sort();
         let first = word.iter().position(|it| it.1 == source).unwrap_or(0);
         let word = word
-            .chunks(MOST_INDEXED)
-            .nth(first / MOST_INDEXED)
+            .chunks(self.word_limbs())
+            .nth(first / self.word_limbs())
             .unwrap_or_default();
         let values: Vec<_> = word
             .iter()
@@ -139,33 +143,40 @@ impl<'a> Memory<'a> {
         clobbers: Vec<Value>,
     ) -> (Action, Vec<Value>) {
         let least = distances.iter().copied().min().unwrap_or(0);
-        let byte = |shift: u32| {
+        let (bits, mask) = (
+            self.plan.target.limb_bits(),
+            self.plan.target.either(0xff, 0xffff),
+        );
+        let limb = |shift| {
             distances
                 .iter()
-                .map(|it| ((it - least) >> shift) as u8)
+                .map(|it| ((it - least) >> shift) as u16 & mask)
                 .collect()
         };
-        let index = [0, 8].map(|shift| self.parameter(tasks, byte(shift)));
+        let index: Vec<_> = (0..16)
+            .step_by(bits)
+            .map(|shift| self.parameter(tasks, limb(shift)))
+            .collect();
         tasks.indexed.push(Indexed {
             start: places[0].plus(least),
-            index_bytes: index.len(),
+            index_limbs: index.len(),
             offsets: places
                 .iter()
                 .map(|it| it.offset - places[0].offset)
                 .collect(),
             clobbers,
         });
-        (Action::Indexed(tasks.indexed.len() - 1), index.to_vec())
+        (Action::Indexed(tasks.indexed.len() - 1), index)
     }
 
     pub fn lookup(&mut self, tasks: &mut Tasks, table: Table, index: &[Value]) -> Value {
         let mut index = index.to_vec();
         let start = match table {
             Table::Memory(location) => {
-                if index.len() == 1 {
+                if index.len() * self.plan.target.limb_bytes() == 1 {
                     index.push(self.parameter(tasks, vec![0]));
                 }
-                self.plan.arrays.place(location)
+                self.plan.homes.place(location)
             }
             Table::Constant(number) => {
                 let (entries, all) = (self.block.template.graph.table(number), &mut self.tables.0);
@@ -180,7 +191,7 @@ impl<'a> Memory<'a> {
         let step = Step::new(Action::Indexed(tasks.indexed.len()), &index, &[value]);
         tasks.indexed.push(Indexed {
             start,
-            index_bytes: index.len(),
+            index_limbs: index.len(),
             offsets: vec![0],
             clobbers: Vec::new(),
         });
@@ -189,7 +200,7 @@ impl<'a> Memory<'a> {
     }
 
     /// The value that has these constants, one for each pass.
-    fn parameter(&mut self, tasks: &mut Tasks, mut all: Vec<u8>) -> Value {
+    fn parameter(&mut self, tasks: &mut Tasks, mut all: Vec<u16>) -> Value {
         if all.iter().all(|&it| it == all[0]) {
             all.truncate(1);
         }
@@ -203,7 +214,7 @@ impl<'a> Memory<'a> {
         *self.parameters.entry(all).or_insert(tasks.value(start))
     }
 
-    fn column(&mut self, tasks: &mut Tasks, all: &[u8]) -> Start {
+    fn column(&mut self, tasks: &mut Tasks, all: &[u16]) -> Start {
         let counts = |pass| counts(pass, &self.passes);
         let varies: [_; DEEPEST] = std::array::from_fn(|depth| {
             let span: usize = self.passes.iter().skip(depth + 1).product();
@@ -289,7 +300,7 @@ impl<'a> Memory<'a> {
         }
         for ((_, distances), mut all) in scattered {
             all.sort();
-            for word in all.chunks(MOST_INDEXED) {
+            for word in all.chunks(self.word_limbs()) {
                 let places: Vec<_> = word.iter().map(|it| it.0).collect();
                 let clobbers: Vec<_> = word.iter().flat_map(|it| it.2.clone()).collect();
                 let (action, mut reads) =
@@ -306,7 +317,7 @@ impl<'a> Memory<'a> {
         }
 
         for (constants, varies) in tasks.constants.iter_mut().zip(&self.varies_with) {
-            let mut bytes = constants.columns.len();
+            let mut bytes = constants.columns.len() * self.plan.target.limb_bytes();
             for (depth, times) in self
                 .passes
                 .iter()

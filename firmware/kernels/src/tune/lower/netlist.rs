@@ -1,7 +1,8 @@
-//! A block as operations on whole bytes, between the graph and the instructions.
+//! A block as operations on whole limbs, between the graph and the instructions.
 
 use rustc_hash::FxHashMap;
 
+use crate::compiler::Target;
 use crate::tune::graph::{Logic, Source, Table};
 
 /// A gate's index. Every gate comes after its operands.
@@ -9,14 +10,18 @@ pub type Net = usize;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Gate {
-    Constant(u8),
+    Constant(u16),
     Source(Source),
     Not(Net),
     Swap(Net),
-    /// Bit 7, in every bit.
+    /// What a subtraction from itself leaves, after the top bit has gone into the carry.
     Spread(Net),
     Logic(Logic, [Net; 2]),
-    /// The low byte of a pair, the low one first, shifted right by so many bits.
+    /// An MSP430's BIC: the first, without the bits of the second.
+    Without([Net; 2]),
+    /// Its XOR.B, which clears the upper byte.
+    ByteXor([Net; 2]),
+    /// The low limb of a pair, the low one first, shifted right by so many bits.
     Funnel([Net; 2], u8),
     /// The first, with bit `to` replaced by bit `from` of the second.
     Insert {
@@ -53,6 +58,8 @@ impl Gate {
             Self::Logic(_, bytes)
             | Self::Funnel(bytes, _)
             | Self::Insert { bytes, .. }
+            | Self::Without(bytes)
+            | Self::ByteXor(bytes)
             | Self::Product(bytes) => bytes,
             Self::Lookup(_, all)
             | Self::Chain { operands: all, .. }
@@ -66,14 +73,28 @@ impl Gate {
 }
 
 /// Equal gates are one.
-#[derive(Default)]
 pub struct Netlist {
+    pub target: Target,
     pub gates: Vec<Gate>,
     pub outputs: Vec<Net>,
     known: FxHashMap<Gate, Net>,
 }
 
 impl Netlist {
+    pub fn new(target: Target) -> Self {
+        Self {
+            target,
+            gates: Vec::new(),
+            outputs: Vec::new(),
+            known: FxHashMap::default(),
+        }
+    }
+
+    /// A limb with every bit set.
+    pub fn ones(&self) -> u16 {
+        self.target.either(0xff, 0xffff)
+    }
+
     pub fn add(&mut self, gate: Gate) -> Net {
         *self.known.entry(gate).or_insert_with_key(|gate| {
             self.gates.push(gate.clone());
@@ -85,11 +106,11 @@ impl Netlist {
         self.known.get(gate).copied()
     }
 
-    pub fn constant(&mut self, value: u8) -> Net {
+    pub fn constant(&mut self, value: u16) -> Net {
         self.add(Gate::Constant(value))
     }
 
-    pub fn value(&self, net: Net) -> Option<u8> {
+    pub fn value(&self, net: Net) -> Option<u16> {
         match self.gates[net] {
             Gate::Constant(value) => Some(value),
             _ => None,
@@ -99,7 +120,7 @@ impl Netlist {
     pub fn not(&mut self, net: Net) -> Net {
         match self.gates[net] {
             Gate::Not(plain) => plain,
-            Gate::Constant(value) => self.constant(!value),
+            Gate::Constant(value) => self.constant(value ^ self.ones()),
             _ => self.add(Gate::Not(net)),
         }
     }
@@ -107,14 +128,15 @@ impl Netlist {
     pub fn logic(&mut self, logic: Logic, a: Net, b: Net) -> Net {
         match (logic, self.value(a), self.value(b)) {
             (_, Some(_), None) => self.logic(logic, b, a),
-            (Logic::Or | Logic::Xor, _, Some(0)) | (Logic::And, _, Some(0xff)) => a,
+            (Logic::Or | Logic::Xor, _, Some(0)) => a,
+            (Logic::And, _, Some(mask)) if mask == self.ones() => a,
             (Logic::Or | Logic::Xor, Some(0), _) => b,
-            (Logic::Xor, _, Some(0xff)) => self.not(a),
+            (Logic::Xor, _, Some(mask)) if mask == self.ones() => self.not(a),
             _ => self.add(Gate::Logic(logic, [a.min(b), a.max(b)])),
         }
     }
 
-    pub fn with_constant(&mut self, logic: Logic, a: Net, value: u8) -> Net {
+    pub fn with_constant(&mut self, logic: Logic, a: Net, value: u16) -> Net {
         let b = self.constant(value);
         self.logic(logic, a, b)
     }
@@ -137,7 +159,7 @@ impl Netlist {
         &self,
         mut replace: impl FnMut(&mut Self, &[Net], Net) -> Option<Net>,
     ) -> Self {
-        let (mut new, mut renamed) = (Self::default(), Vec::new());
+        let (mut new, mut renamed) = (Self::new(self.target), Vec::new());
         for (net, uses) in self.uses().into_iter().enumerate() {
             let mut gate = self.gates[net].clone();
             gate.operands_mut()

@@ -3,7 +3,7 @@
 use super::memory::Memory;
 use super::netlist::{Gate, Net, Netlist};
 use super::tasks::{Action, Start, Step, Tasks, Value};
-use crate::compiler::Op;
+use crate::compiler::{Op, Target};
 use crate::tune::graph::Logic;
 
 /// An XOR of more terms is split, which keeps the steps of its proof small.
@@ -22,11 +22,16 @@ struct Selector<'a, 'b> {
 }
 
 /// Adds the tasks of a netlist. Returns the values of its outputs.
-pub fn select(netlist: &Netlist, tasks: &mut Tasks, memory: &mut Memory) -> Vec<Value> {
+pub fn select(
+    netlist: &Netlist,
+    keeps_logic: bool,
+    tasks: &mut Tasks,
+    memory: &mut Memory,
+) -> Vec<Value> {
     let uses = netlist.uses();
     let mut selector = Selector {
         netlist,
-        roots: xor_roots(netlist, &uses),
+        roots: xor_roots(netlist, &uses, if keeps_logic { 2 } else { MOST_TERMS }),
         uses,
         zero: tasks.value(Start::Constant(0)),
         tasks,
@@ -45,14 +50,14 @@ pub fn select(netlist: &Netlist, tasks: &mut Tasks, memory: &mut Memory) -> Vec<
         .collect()
 }
 
-fn xor_roots(netlist: &Netlist, uses: &[u32]) -> Vec<Net> {
+fn xor_roots(netlist: &Netlist, uses: &[u32], most_terms: usize) -> Vec<Net> {
     let (mut roots, mut terms): (Vec<_>, _) = ((0..uses.len()).collect(), vec![2; uses.len()]);
     let is_xor =
         |net: Net| uses[net] != 0 && matches!(netlist.gates[net], Gate::Logic(Logic::Xor, _));
     for net in (0..uses.len()).rev().filter(|&it| is_xor(it)) {
         let root = roots[net];
         for operand in netlist.gates[net].operands() {
-            if is_xor(operand) && uses[operand] == 1 && terms[root] < MOST_TERMS {
+            if is_xor(operand) && uses[operand] == 1 && terms[root] < most_terms {
                 roots[operand] = root;
                 terms[root] += 1;
             }
@@ -74,7 +79,7 @@ impl Selector<'_, '_> {
     }
 
     fn gate(&mut self, net: Net) {
-        let gate = &self.netlist.gates[net];
+        let (gate, target) = (&self.netlist.gates[net], self.netlist.target);
         let operands = gate.operands();
         if matches!(gate, Gate::Logic(Logic::Xor, _))
             && (self.roots[net] != net || operands.iter().any(|&it| self.roots[it] != it))
@@ -90,17 +95,31 @@ impl Selector<'_, '_> {
             Gate::Source(source) => vec![self.memory.input(self.tasks, source)],
             Gate::Lookup(table, _) => vec![self.memory.lookup(self.tasks, table, &read)],
             Gate::Part(whole, part) => vec![self.values[whole][part]],
-            Gate::Not(_) => vec![self.step(steps, Action::Change(Op::Com), &read)],
-            Gate::Swap(_) => vec![self.step(steps, Action::Change(Op::Swap), &read)],
+            Gate::Not(_) => vec![self.step(
+                steps,
+                Action::Change(target.either(Op::Com, Op::Inv)),
+                &read,
+            )],
+            Gate::Swap(_) => vec![self.step(
+                steps,
+                Action::Change(target.either(Op::Swap, Op::Swpb)),
+                &read,
+            )],
+            Gate::Without(_) => vec![self.step(steps, Action::Change(Op::Bic), &read)],
+            Gate::ByteXor(_) => vec![self.step(steps, Action::Change(Op::XorB), &read)],
             Gate::Spread(_) => {
-                self.step(steps, Action::Change(Op::Lsl), &read);
+                self.step(
+                    steps,
+                    Action::Change(target.either(Op::Lsl, Op::Rla)),
+                    &read,
+                );
                 vec![self.step(steps, Action::SpreadCarry, &[])]
             }
             Gate::Logic(logic, _) => {
                 let op = match logic {
                     Logic::And => Op::And,
-                    Logic::Or => Op::Or,
-                    Logic::Xor => Op::Eor,
+                    Logic::Or => target.either(Op::Or, Op::Bis),
+                    Logic::Xor => target.either(Op::Eor, Op::Xor),
                 };
                 vec![self.step(steps, Action::Change(op), &read)]
             }
@@ -135,7 +154,12 @@ impl Selector<'_, '_> {
             Gate::Funnel(..) => unreachable!("shifts are expanded first"),
         };
         if !all.is_empty() {
-            self.tasks.task(all, title.filter(|it| it.1 > 1));
+            self.tasks.task(
+                all,
+                title
+                    .filter(|it| it.1 > 1)
+                    .map(|(what, limbs)| (what, limbs * target.limb_bits())),
+            );
         }
     }
 
@@ -158,13 +182,16 @@ impl Selector<'_, '_> {
         read: &[Value],
     ) -> Vec<Value> {
         let (links, carry) = read.as_chunks::<2>();
-        if !carry.is_empty() {
-            self.step(steps, Action::Change(Op::Lsr), carry);
+        let target = self.netlist.target;
+        match target {
+            _ if carry.is_empty() => {}
+            Target::Avr => _ = self.step(steps, Action::Change(Op::Lsr), carry),
+            Target::Msp430 => steps.push(Step::new(Action::TakeBit(1), carry, &[])),
         }
         let ops = if subtracts {
-            [Op::Sub, Op::Sbc]
+            [Op::Sub, target.either(Op::Sbc, Op::Subc)]
         } else {
-            [Op::Add, Op::Adc]
+            [Op::Add, target.either(Op::Adc, Op::Addc)]
         };
         let mut parts = Vec::new();
         for (index, link) in links.iter().enumerate() {
@@ -184,32 +211,46 @@ impl Selector<'_, '_> {
         steps: &mut Vec<Step>,
         to_the_left: bool,
         rotates: bool,
-        bytes: &[Value],
+        limbs: &[Value],
     ) -> Vec<Value> {
-        let (mut bytes, ops) = match to_the_left {
-            true => (bytes.to_vec(), [Op::Lsl, Op::Rol]),
-            false => (bytes.iter().rev().copied().collect(), [Op::Lsr, Op::Ror]),
+        let target = self.netlist.target;
+        let (mut limbs, ops) = match to_the_left {
+            true => (
+                limbs.to_vec(),
+                target.either([Op::Lsl, Op::Rol], [Op::Rla, Op::Rlc]),
+            ),
+            false => (
+                limbs.iter().rev().copied().collect(),
+                target.either([Op::Lsr, Op::Ror], [Op::Rrc; 2]),
+            ),
         };
-        if rotates && !to_the_left {
-            steps.push(Step::new(
-                Action::TakeBit(0),
-                &bytes[bytes.len() - 1..],
-                &[],
-            ));
-        }
-        for (index, byte) in bytes.iter_mut().enumerate() {
-            *byte = self.step(steps, Action::Change(ops[index.min(1)]), &[*byte]);
-        }
-        match (rotates, to_the_left) {
-            (true, true) => {
-                bytes[0] = self.step(steps, Action::Change(Op::Adc), &[bytes[0], self.zero])
+        match target {
+            _ if to_the_left => {}
+            Target::Avr if !rotates => {}
+            Target::Msp430 if !rotates => {
+                steps.push(Step::new(Action::TakeBit(0), &limbs[..1], &[]))
             }
-            (true, false) => bytes[0] = self.step(steps, Action::PutBit(7), &bytes[..1]),
-            _ => {}
+            _ => steps.push(Step::new(
+                Action::TakeBit(target.either(0, 1)),
+                &limbs[limbs.len() - 1..],
+                &[],
+            )),
+        }
+        for (index, limb) in limbs.iter_mut().enumerate() {
+            *limb = self.step(steps, Action::Change(ops[index.min(1)]), &[*limb]);
+        }
+        if rotates && to_the_left {
+            limbs[0] = self.step(
+                steps,
+                Action::Change(target.either(Op::Adc, Op::Addc)),
+                &[limbs[0], self.zero],
+            );
+        } else if rotates && target == Target::Avr {
+            limbs[0] = self.step(steps, Action::PutBit(7), &limbs[..1]);
         }
         if !to_the_left {
-            bytes.reverse();
+            limbs.reverse();
         }
-        bytes
+        limbs
     }
 }

@@ -1,64 +1,44 @@
-//! Chooses how each word is shifted or rotated: a bit at a time through the carry, or by MUL,
-//! which spreads a byte over two in any place and leaves it as it is.
+//! Chooses how each word is shifted or rotated. Either target can go a bit at a time through the
+//! carry. An AVR's MUL spreads a byte over two in any place, and an MSP430's SWPB moves by eight.
 
 use rustc_hash::FxHashMap;
 
 use super::netlist::{Gate, Net, Netlist};
+use super::words::{Funnels, Word};
+use crate::compiler::Target;
 use crate::tune::graph::Logic;
 
-/// A longer word is shifted in pieces, which then fit the registers.
-const LONGEST: usize = 8;
-
-/// How readily single bits are taken: while they cost no more than so many quarters of MUL.
+/// How readily single bits are taken: while they cost no more than so many quarters of the other way.
 pub type Bias = u32;
-pub const NEVER_MULTIPLY: Bias = 1 << 16;
-
-/// Funnel shifts by one distance, each of which has the high byte of the last as its low one.
-struct Word {
-    funnels: Vec<Net>,
-    /// One more than the funnels, unless the last leads back to the first.
-    bytes: Vec<Net>,
-    by: u8,
-}
+pub const ONLY_STEPS: Bias = 1 << 16;
 
 pub fn expanded(old: &Netlist, bias: Bias) -> Netlist {
     let uses = old.uses();
-    let needed = || old.gates.iter().enumerate().filter(|it| uses[it.0] != 0);
-    let (mut by_side, mut xor_uses) = (FxHashMap::default(), vec![0; uses.len()]);
-    for (net, gate) in needed() {
-        match *gate {
-            Gate::Funnel(pair, by) => {
-                let sides = pair
-                    .into_iter()
-                    .enumerate()
-                    .filter(|it| old.value(it.1).is_none());
-                sides.for_each(|(side, byte)| _ = by_side.entry((side, byte, by)).or_insert(net));
-            }
-            Gate::Logic(Logic::Xor, pair) => pair.into_iter().for_each(|it| xor_uses[it] += 1),
-            _ => {}
+    let (funnels, mut xor_uses) = (Funnels::of(old, &uses), vec![0; uses.len()]);
+    for (gate, _) in old.gates.iter().zip(&uses).filter(|it| *it.1 != 0) {
+        if let Gate::Logic(Logic::Xor, pair) = gate {
+            pair.iter().for_each(|&it| xor_uses[it] += 1);
         }
     }
-    // `None` for a funnel that is left to MUL.
+    // `None` for a funnel that is left to MUL, which is best done where it is needed.
     let mut made: FxHashMap<Net, Option<Net>> = FxHashMap::default();
     old.rewritten(|new, renamed, net| {
         let Gate::Funnel(pair, by) = old.gates[net] else {
             return None;
         };
         if !made.contains_key(&net) {
-            let neighbour = |side, byte| {
-                by_side
-                    .get(&(side, byte, by))
-                    .copied()
-                    .filter(|it| !made.contains_key(it))
-            };
-            let word = Word::around(old, net, neighbour);
-            let keeps_bytes =
-                (word.bytes.iter()).any(|&it| uses[it] > 2 && old.value(it).is_none());
+            let mut word = funnels.word_around(old, net, |it| !made.contains_key(&it));
+            let keeps_limbs =
+                (word.limbs.iter()).any(|&it| uses[it] > 2 && old.value(it).is_none());
             let feeds_xor = word
                 .funnels
                 .iter()
                 .all(|&it| uses[it] == 1 && xor_uses[it] == 1);
-            let parts = word.cheapest(old, new, renamed, (keeps_bytes, feeds_xor), bias);
+            word.limbs.iter_mut().for_each(|it| *it = renamed[*it]);
+            let parts = match old.target {
+                Target::Avr => word.unless_multiplied(new, keeps_limbs, feeds_xor, bias),
+                Target::Msp430 => Some(word.by_way_of_bytes(new, bias)),
+            };
             for (index, &funnel) in word.funnels.iter().enumerate() {
                 made.insert(funnel, parts.as_ref().map(|parts| parts[index]));
             }
@@ -79,94 +59,126 @@ fn multiplied(netlist: &mut Netlist, [low, high]: [Net; 2], by: u8) -> Net {
     netlist.logic(Logic::Xor, low, high)
 }
 
+/// An MSP430's funnel shift by eight.
+fn by_a_byte(netlist: &mut Netlist, low: Net, high: Net) -> Net {
+    let mixed = match [low, high].map(|it| netlist.value(it) == Some(0)) {
+        [true, true] => return low,
+        [true, _] => netlist.with_constant(Logic::And, high, 0xff),
+        [_, true] => {
+            let swapped = netlist.add(Gate::Swap(low));
+            return netlist.with_constant(Logic::And, swapped, 0xff);
+        }
+        _ if low == high => low,
+        _ => {
+            let difference = netlist.add(Gate::ByteXor([low.min(high), low.max(high)]));
+            netlist.logic(Logic::Xor, low, difference)
+        }
+    };
+    netlist.add(Gate::Swap(mixed))
+}
+
 impl Word {
-    /// `neighbour` gives the funnel that has a byte on a side. Only bytes from before the first
-    /// funnel are taken, so none can depend on the word's own result.
-    fn around(old: &Netlist, first: Net, neighbour: impl Fn(usize, Net) -> Option<Net>) -> Self {
-        let parts = |net: Net| match old.gates[net] {
-            Gate::Funnel(pair, by) => (pair, by),
-            _ => ([net; 2], 0),
-        };
-        let (pair, by) = parts(first);
-        let (mut funnels, mut bytes) = (vec![first], pair.to_vec());
-        for side in [0, 1] {
-            while funnels.len() < LONGEST
-                && !(bytes.first() == bytes.last() && old.value(bytes[0]).is_none())
-                && let Some(next) = bytes.last().and_then(|&byte| neighbour(side, byte))
-                && parts(next).0[1 - side] < first
-                && !funnels.contains(&next)
-            {
-                funnels.push(next);
-                bytes.push(parts(next).0[1 - side]);
-            }
-            funnels.reverse();
-            bytes.reverse();
-        }
-        if bytes.first() == bytes.last() && old.value(bytes[0]).is_none() {
-            // From the same byte on, rotations of one word share their steps.
-            bytes.pop();
-            let lowest = (0..bytes.len()).min_by_key(|&it| bytes[it]).unwrap_or(0);
-            bytes.rotate_left(lowest);
-            funnels.rotate_left(lowest);
-        }
-        Self { funnels, bytes, by }
+    fn rotates(&self) -> bool {
+        self.funnels.len() == self.limbs.len()
     }
 
-    /// The result of each funnel, unless MUL is better.
-    fn cheapest(
-        &self,
-        old: &Netlist,
-        new: &mut Netlist,
-        renamed: &[Net],
-        (keeps_bytes, feeds_xor): (bool, bool),
-        bias: Bias,
-    ) -> Option<Vec<Net>> {
-        let is_zero = |index: usize| old.value(self.bytes[index]) == Some(0);
-        let (count, length) = (self.funnels.len(), self.bytes.len());
-        let rotates = count == length;
-        let mut bytes: Vec<_> = self.bytes.iter().map(|&it| renamed[it]).collect();
-        if let (4, 1, Some(zero)) = (self.by, count, (0..length).find(|&it| is_zero(it))) {
-            let swapped = new.add(Gate::Swap(bytes[1 - zero]));
-            return Some(vec![new.with_constant(
-                Logic::And,
-                swapped,
-                [0xf0, 0x0f][zero],
-            )]);
-        }
+    /// Whether its lowest and its highest limb are zeros that are shifted in, and need no register.
+    fn zeros(&self, netlist: &Netlist) -> [bool; 2] {
+        [0, self.limbs.len() - 1].map(|it| netlist.value(self.limbs[it]) == Some(0))
+    }
 
-        // A zero that is shifted in needs no byte.
-        let (skips_lowest, skips_highest) = (is_zero(0), is_zero(length - 1));
-        let left =
-            usize::from(8 - self.by) * (length + usize::from(rotates) - usize::from(skips_lowest));
-        let right =
-            usize::from(self.by) * (length + 2 * usize::from(rotates) - usize::from(skips_highest));
-        let zeros = usize::from(skips_lowest) + usize::from(skips_highest);
-        let stepping = left.min(right) + if keeps_bytes { length.div_ceil(2) } else { 0 };
-        let merging = (count - zeros.min(count)) + if feeds_xor { 0 } else { count.div_ceil(2) };
-        if 4 * stepping > bias as usize * (2 * (length - zeros) + merging) {
-            return None;
-        }
+    /// The cycles of single bits to the left, and to the right.
+    fn step_cycles(&self, netlist: &Netlist) -> [usize; 2] {
+        let (target, ring) = (netlist.target, usize::from(self.rotates()));
+        let [lowest, highest] = self.zeros(netlist).map(usize::from);
+        [
+            (target.limb_bits() - self.by) * (self.limbs.len() + ring - lowest),
+            self.by * (self.limbs.len() + target.either(2 * ring, 1) - highest),
+        ]
+    }
 
-        let to_the_left = left < right;
+    /// The result of each funnel.
+    fn stepped(&self, netlist: &mut Netlist) -> Vec<Net> {
+        let ([left, right], [skips_lowest, skips_highest]) =
+            (self.step_cycles(netlist), self.zeros(netlist));
+        let (to_the_left, rotates, mut bytes) = (left < right, self.rotates(), self.limbs.clone());
         match to_the_left {
             true if skips_lowest => _ = bytes.remove(0),
             false if skips_highest => _ = bytes.pop(),
             _ => {}
         }
-        for _ in 0..if to_the_left { 8 - self.by } else { self.by } {
-            let shift = new.add(Gate::Shift {
+        for _ in 0..if to_the_left {
+            netlist.target.limb_bits() - self.by
+        } else {
+            self.by
+        } {
+            let shift = netlist.add(Gate::Shift {
                 to_the_left,
                 rotates,
                 bytes: bytes.clone(),
             });
             (bytes.iter_mut().enumerate())
-                .for_each(|(part, it)| *it = new.add(Gate::Part(shift, part)));
+                .for_each(|(part, it)| *it = netlist.add(Gate::Part(shift, part)));
         }
         let first = usize::from(to_the_left && !skips_lowest);
-        Some(
-            (0..count)
-                .map(|index| bytes[(first + index) % bytes.len()])
-                .collect(),
-        )
+        (0..self.funnels.len())
+            .map(|index| bytes[(first + index) % bytes.len()])
+            .collect()
+    }
+
+    fn unless_multiplied(
+        &self,
+        netlist: &mut Netlist,
+        keeps_limbs: bool,
+        feeds_xor: bool,
+        bias: Bias,
+    ) -> Option<Vec<Net>> {
+        let (count, length, zeros) = (self.funnels.len(), self.limbs.len(), self.zeros(netlist));
+        if let (4, 1, Some(zero)) = (self.by, count, zeros.iter().position(|&it| it)) {
+            let swapped = netlist.add(Gate::Swap(self.limbs[1 - zero]));
+            return Some(vec![netlist.with_constant(
+                Logic::And,
+                swapped,
+                [0xf0, 0x0f][zero],
+            )]);
+        }
+        let ([left, right], zeros) = (
+            self.step_cycles(netlist),
+            zeros.into_iter().filter(|&it| it).count(),
+        );
+        let stepping = left.min(right) + if keeps_limbs { length.div_ceil(2) } else { 0 };
+        let merging = count.saturating_sub(zeros) + if feeds_xor { 0 } else { count.div_ceil(2) };
+        (4 * stepping <= bias as usize * (2 * (length - zeros) + merging))
+            .then(|| self.stepped(netlist))
+    }
+
+    /// Moves by eight bits first, if that leaves enough fewer single ones.
+    fn by_way_of_bytes(&self, netlist: &mut Netlist, bias: Bias) -> Vec<Net> {
+        let (count, [left, right]) = (self.funnels.len(), self.step_cycles(netlist));
+        let swapping = 4 * count - 2 * usize::from(count <= 2) + self.by.abs_diff(8) * (count + 1);
+        if self.by != 8 && 4 * left.min(right) <= bias as usize * swapping {
+            return self.stepped(netlist);
+        }
+        let (zero, mut limbs) = (netlist.constant(0), self.limbs.clone());
+        match (self.rotates(), self.by) {
+            (true, 8..) => limbs.push(limbs[0]),
+            (true, _) => limbs.insert(0, limbs[count - 1]),
+            (_, 8) => {}
+            (_, 9..) => limbs.push(zero),
+            _ => limbs.insert(0, zero),
+        }
+        let limbs = limbs
+            .windows(2)
+            .map(|pair| by_a_byte(netlist, pair[0], pair[1]))
+            .collect();
+        match (self.by + 8) % 16 {
+            0 => limbs,
+            by => Self {
+                funnels: self.funnels.clone(),
+                limbs,
+                by,
+            }
+            .stepped(netlist),
+        }
     }
 }

@@ -2,21 +2,21 @@
 
 use arrayvec::ArrayVec;
 
-use crate::compiler::Op;
+use crate::compiler::{Op, Target};
 use crate::tune::location::Location;
 use crate::tune::structure::{Anchor, Place};
 
-/// A byte that is computed once, by its index.
+/// A limb that is computed once, by its index.
 pub type Value = usize;
 
-/// So many bytes share one computed address.
+/// So many limbs share one computed address.
 pub const MOST_INDEXED: usize = 4;
 
 /// Where a value is at the start.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Start {
     Computed,
-    Constant(u8),
+    Constant(u16),
     Home(Place),
     /// In this column of one of [`Tasks::constants`].
     Parameter(usize, usize),
@@ -26,7 +26,7 @@ pub enum Start {
 pub enum Action {
     /// Changes a copy of its first operand, by any second one.
     Change(Op),
-    /// BST
+    /// BST of this bit, or an MSP430's BIT with this mask, which sets the carry.
     TakeBit(u8),
     /// BLD
     PutBit(u8),
@@ -62,7 +62,7 @@ impl Step {
 #[derive(Debug, Clone)]
 pub struct Task {
     pub steps: Vec<Step>,
-    /// For a comment, if it is worth one: what it does, and to how many bytes.
+    /// For a comment, if it is worth one: what it does, and to how many bits.
     pub title: Option<(&'static str, usize)>,
     /// The tasks that must read what it overwrites.
     pub after: Vec<usize>,
@@ -81,7 +81,7 @@ pub struct Output {
 #[derive(Debug, Clone)]
 pub struct Indexed {
     pub start: Place,
-    pub index_bytes: usize,
+    pub index_limbs: usize,
     pub offsets: Vec<i32>,
     pub clobbers: Vec<Value>,
 }
@@ -90,11 +90,12 @@ pub struct Indexed {
 #[derive(Debug, Clone)]
 pub struct Constants {
     pub anchor: Anchor,
-    pub columns: Vec<Vec<u8>>,
+    pub columns: Vec<Vec<u16>>,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Tasks {
+    pub target: Target,
     pub values: Vec<Start>,
     /// In the order of the old code, which is a valid one.
     pub tasks: Vec<Task>,
@@ -106,6 +107,18 @@ pub struct Tasks {
 }
 
 impl Tasks {
+    pub fn new(target: Target) -> Self {
+        Self {
+            target,
+            values: Vec::new(),
+            tasks: Vec::new(),
+            outputs: Vec::new(),
+            indexed: Vec::new(),
+            constants: Vec::new(),
+            fixed_inputs: Vec::new(),
+        }
+    }
+
     pub fn value(&mut self, start: Start) -> Value {
         self.values.push(start);
         self.values.len() - 1

@@ -31,7 +31,8 @@ pub struct Weights {
     reach: f32,
     /// Being a store.
     store: f32,
-    registers: usize,
+    /// The share of the registers that it takes to hold values.
+    registers: f32,
     /// Whether the basic order is by demand, rather than that of the old code.
     is_on_demand: bool,
 }
@@ -55,7 +56,7 @@ impl Weights {
                     age,
                     reach,
                     store,
-                    registers: 22,
+                    registers: 0.85,
                     is_on_demand,
                 })
             })
@@ -77,7 +78,7 @@ impl Weights {
             4 => change(&mut self.age, rng),
             5 => change(&mut self.reach, rng),
             6 => change(&mut self.store, rng),
-            7 => self.registers = rng.usize(8..=26),
+            7 => self.registers = 0.3 + 0.7 * rng.f32(),
             _ => self.is_on_demand ^= true,
         }
     }
@@ -139,7 +140,12 @@ impl Dependencies {
 }
 
 fn mixes_bits(task: &Task) -> bool {
-    let is_bitwise = |op| matches!(op, Op::And | Op::Or | Op::Eor | Op::Com);
+    let is_bitwise = |op| {
+        matches!(
+            op,
+            Op::And | Op::Or | Op::Eor | Op::Com | Op::Bis | Op::Bic | Op::Xor | Op::Inv
+        )
+    };
     match task.steps[0].action {
         Action::Change(op) => !is_bitwise(op),
         action => !matches!(action, Action::Absorb | Action::Store(_)),
@@ -253,7 +259,8 @@ impl Scheduler<'_> {
             self.used_at[value] = (self.remaining[value] != 0).then_some(self.order.len());
             self.hot.extend(self.used_at[value].map(|_| value));
         }
-        let excess = self.hot.len().saturating_sub(self.weights.registers);
+        let registers = self.weights.registers * self.tasks.target.either(26.0, 11.0);
+        let excess = self.hot.len().saturating_sub(registers as usize);
         self.hot
             .drain(..excess)
             .for_each(|it| self.used_at[it] = None);

@@ -56,7 +56,7 @@ impl<'a> Sequence<'a> {
                 let result = if terms[sum] == 0 { sum } else { values.len() };
                 values.extend((result != sum).then_some(Start::Computed));
                 steps.push(Step::new(
-                    Action::Change(Op::Eor),
+                    Action::Change(tasks.target.either(Op::Eor, Op::Xor)),
                     &[earlier, term],
                     &[result],
                 ));
@@ -125,7 +125,7 @@ impl<'a> Sequence<'a> {
         let mut input = |values: &mut Vec<Start>, location| {
             let known = inputs.iter().find(|it| it.0 == location).map(|it| it.1);
             known.unwrap_or_else(|| {
-                values.push(Start::Home(plan.arrays.place(location)));
+                values.push(Start::Home(plan.homes.place(location)));
                 inputs.push((location, values.len() - 1));
                 values.len() - 1
             })
@@ -162,7 +162,7 @@ impl<'a> Sequence<'a> {
                 first_steps.push(Step::new(Action::Store(self.outputs()), &[value], &[]));
                 self.more_outputs.push(Output {
                     value,
-                    place: plan.arrays.place(location),
+                    place: plan.homes.place(location),
                     location: Some(location),
                     clobbers: Vec::new(),
                 });

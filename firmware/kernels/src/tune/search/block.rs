@@ -7,17 +7,15 @@ use rustc_hash::FxHashSet;
 
 use super::Chip;
 use crate::compiler::target::{Registers, members};
-use crate::tune::allocate::{Allocation, PRODUCT, Policy, allocate};
+use crate::tune::allocate::{Allocation, Policy, allocate};
+use crate::tune::convention::Convention;
 use crate::tune::emit::{Line, estimate};
 use crate::tune::location::Location;
-use crate::tune::lower::{Bias, NEVER_MULTIPLY, Tables, Tasks, lower};
+use crate::tune::lower::{Bias, ONLY_STEPS, Tables, Tasks, lower};
 use crate::tune::schedule::{Dependencies, Order, Resident, Sequence, Weights};
 use crate::tune::structure::Plan;
 
-const BIASES: [Bias; 5] = [4, 3, 5, 6, NEVER_MULTIPLY];
-const X: Registers = 3 << 26;
-/// The registers that can hold a location between blocks.
-const FOR_RESIDENTS: Registers = 0x00ff_fffc;
+const BIASES: [Bias; 5] = [4, 3, 5, 6, ONLY_STEPS];
 /// What a counter costs more on the stack.
 const STACKED_COUNTER_CYCLES: f64 = 4.0;
 /// Of the trials of a search, this share goes to the scheduler's weights, and the rest to moves.
@@ -93,7 +91,8 @@ impl<'a> Block<'a> {
         if !self.plan.is_body(self.index) {
             return (Vec::new(), None);
         }
-        let mut free: Vec<_> = members(registers & FOR_RESIDENTS).collect();
+        let mut free: Vec<_> =
+            members(registers & Convention::of(self.plan.target).for_residents).collect();
         let counter = free.pop_if(|_| settings.counts_in_register);
         let mut chosen = sequence.best_residents(&self.at_home);
         chosen.truncate(settings.residents.min(free.len()));
@@ -115,9 +114,14 @@ impl<'a> Block<'a> {
         registers: Registers,
         counter: Option<u8>,
     ) -> Allocation {
-        let lent = if settings.lends_x { X } else { 0 };
+        let convention = Convention::of(sequence.tasks.target);
+        let lent = if settings.lends_x {
+            convention.spare_pointer
+        } else {
+            0
+        };
         let policy = Policy {
-            registers: (registers | PRODUCT | lent) & !counter.map_or(0, |it| 1 << it),
+            registers: (registers | convention.scratch | lent) & !counter.map_or(0, |it| 1 << it),
             clean_weight: settings.clean_weight,
             borrows_buffers: settings.borrows_buffers,
         };
@@ -137,12 +141,15 @@ impl<'a> Block<'a> {
         settings: Settings,
         prices: Prices,
     ) -> Finding {
-        let mut sequence = Sequence::new(tasks, &order);
-        let (residents, counter) = self.residents(&sequence, &settings, super::ALL_REGISTERS);
+        let (mut sequence, registers) = (
+            Sequence::new(tasks, &order),
+            Convention::of(tasks.target).data_registers[0],
+        );
+        let (residents, counter) = self.residents(&sequence, &settings, registers);
         sequence.bind(self.plan, self.index, &residents, &residents);
-        let mut lines = Self::allocate(&sequence, &settings, super::ALL_REGISTERS, counter).lines;
+        let mut lines = Self::allocate(&sequence, &settings, registers, counter).lines;
         lines.splice(..0, settings.lends_x.then_some(Line::LendX(true)));
-        let (costs, frame_bytes) = estimate(lines);
+        let (costs, frame_bytes) = estimate(tasks.target, lines);
 
         let block = &self.plan.blocks[self.index];
         let runs = block.stretches.len() as f64;
@@ -165,22 +172,25 @@ impl<'a> Block<'a> {
     }
 
     /// The best of a few that are usually good.
-    pub fn first_guess(&self, prices: Prices) -> Finding {
-        let bias = if self.chip.multiplies {
+    pub fn first_guess(&self, prices: Prices, goes_on: &dyn Fn() -> bool) -> Finding {
+        let bias = if self.chip.has_quick_shifts {
             BIASES[0]
         } else {
-            NEVER_MULTIPLY
+            ONLY_STEPS
         };
         let (tasks, dependencies) = &*self.lowered(bias);
-        let ordered = Weights::usual().map(|weights| {
+        let usual = Weights::usual()
+            .enumerate()
+            .take_while(|it| it.0 == 0 || goes_on());
+        let ordered = usual.map(|(_, weights)| {
             let settings = Settings {
                 bias,
                 weights,
                 clean_weight: 6,
                 borrows_buffers: false,
                 lends_x: false,
-                residents: 16,
-                counts_in_register: tasks.tasks.len() < 100,
+                residents: self.plan.target.either(16, 6),
+                counts_in_register: tasks.tasks.len() < self.plan.target.either(100, 20),
             };
             self.try_out(
                 tasks,
@@ -194,9 +204,9 @@ impl<'a> Block<'a> {
             |it| it.borrows_buffers = true,
             |it| it.lends_x = true,
             |it| it.residents = 22,
-            |it| it.residents = 8,
+            |it| it.residents /= 3,
         ];
-        for change in changes {
+        for change in changes.into_iter().take_while(|_| goes_on()) {
             let mut settings = best.settings;
             change(&mut settings);
             let trial = self.try_out(tasks, best.order.clone(), settings, prices);
@@ -232,7 +242,7 @@ impl<'a> Block<'a> {
             if rng.u8(..3) == 0 {
                 settings.vary(&mut rng);
             }
-            if self.chip.multiplies && rng.u8(..6) == 0 {
+            if self.chip.has_quick_shifts && rng.u8(..6) == 0 {
                 settings.bias = BIASES[rng.usize(..BIASES.len())];
             }
             let known = all
@@ -283,7 +293,7 @@ impl Settings {
             1 => self.borrows_buffers ^= true,
             2 => self.lends_x ^= true,
             3 => self.counts_in_register ^= true,
-            _ => self.residents = rng.usize(..=22),
+            _ => self.residents = rng.usize(..=22) >> rng.u8(..2),
         }
     }
 }

@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::convention::Convention;
 use super::emit::{Function, Piece};
 use super::lift::Time;
 use super::location::{Base, Location};
@@ -19,21 +20,12 @@ use super::{Limits, Stage, Watcher};
 use crate::compiler::target::Registers;
 use block::{Block, Finding, Prices};
 
-/// Those that hold data, without MUL's two and X.
-const ALL_REGISTERS: Registers = 0x03ff_fffc;
-/// The same with fewer and fewer of those that must be saved.
-const FEWER_REGISTERS: [Registers; 5] = [
-    ALL_REGISTERS,
-    0x03ff_ffc0,
-    0x03ff_fc00,
-    0x03ff_c000,
-    0x03fc_0000,
-];
-const ARGUMENTS: Range<u8> = 8..26;
 /// The most passes of a loop that are written out in its body.
 const MOST_UNROLLED: usize = 64;
 /// The most that two bytes count.
 const MOST_PASSES: usize = 1 << 16;
+/// More would fill the flash of any chip.
+const MOST_OPERATIONS: usize = 100_000;
 /// No operation takes less flash.
 const BYTES_OF_WORK: usize = 2;
 /// A plan that is this much too large may still fit once its blocks are improved.
@@ -45,8 +37,12 @@ const FRAME_OVERHEAD: i32 = 26;
 
 #[derive(Clone, Copy)]
 pub struct Chip {
-    pub multiplies: bool,
+    /// Whether it has MUL or SWPB to shift by.
+    pub has_quick_shifts: bool,
 }
+
+/// What makes two blocks the same: their stretches, the passes of their loops, and the outputs that are needed.
+type Identity = (Vec<Range<Time>>, Vec<usize>, Vec<bool>);
 
 pub struct Candidate {
     unrolling: Unrolling,
@@ -61,8 +57,7 @@ pub struct Search<'a> {
     pub limits: Limits,
     pub watcher: Watcher<'a>,
     pub loops_tried: usize,
-    /// By a block's stretches, the passes of its loops, and its needed outputs.
-    pub guesses: FxHashMap<(Vec<Range<Time>>, Vec<usize>, Vec<bool>), Finding>,
+    pub guesses: FxHashMap<Identity, Finding>,
 }
 
 impl Search<'_> {
@@ -123,7 +118,7 @@ impl Search<'_> {
             .last()
             .map_or(0, |it| it.work);
         if BYTES_OF_WORK * work as usize <= self.limits.flash_bytes as usize {
-            all.push(self.nearest_valid(vec![None; options.len()], &options)?);
+            all.extend(self.nearest_valid(vec![None; options.len()], &options).ok());
         }
         loop {
             let (mut best, now) = (None, self.rank(&current, LEEWAY));
@@ -145,8 +140,10 @@ impl Search<'_> {
                     }
                     let mut unrolling = current.unrolling.clone();
                     unrolling[repeat.id] = option;
-                    let Ok(trial) = self.candidate(unrolling)? else {
-                        continue;
+                    let trial = match self.candidate(unrolling) {
+                        Ok(Err(Mismatch(_))) | Err(Cause::TooManyOperations(_)) => continue,
+                        Ok(Ok(trial)) => trial,
+                        Err(cause) => return Err(cause),
                     };
                     let (old, new) = (current.function.costs, trial.function.costs);
                     let gain = (old.cycles as f64 - new.cycles as f64)
@@ -214,7 +211,7 @@ impl Search<'_> {
 
     fn prices(&self, plan: &Plan, flash_byte: f64) -> Prices {
         let frame_bytes =
-            self.limits.stack_bytes as i32 - plan.arrays.bytes() as i32 - FRAME_OVERHEAD;
+            self.limits.stack_bytes as i32 - plan.homes.array_bytes() as i32 - FRAME_OVERHEAD;
         Prices {
             flash_byte,
             frame_bytes,
@@ -231,6 +228,14 @@ impl Search<'_> {
             Ok(plan) => plan,
             Err(mismatch) => return Ok(Err(mismatch)),
         };
+        let operations: usize = plan
+            .blocks
+            .iter()
+            .map(super::structure::Block::operations)
+            .sum();
+        if operations > MOST_OPERATIONS {
+            return Err(Cause::TooManyOperations(MOST_OPERATIONS));
+        }
         let (mut findings, prices) = (Vec::new(), self.prices(&plan, FLASH_PRICES[0]));
         for (index, block) in plan.blocks.iter().enumerate() {
             self.watcher
@@ -240,10 +245,19 @@ impl Search<'_> {
                 plan.passes(block),
                 block.kept.clone(),
             );
-            let guess = || Block::new(&plan, index, self.chip).first_guess(prices);
+            let goes_on = || {
+                self.watcher
+                    .hear(Stage::Planning, self.loops_tried, unrolling.len())
+                    .is_ok()
+            };
+            let guess = || Block::new(&plan, index, self.chip).first_guess(prices, &goes_on);
             findings.push(self.guesses.entry(key).or_insert_with(guess).clone());
         }
-        let function = self.function(&plan, &findings, ALL_REGISTERS);
+        let function = self.function(
+            &plan,
+            &findings,
+            Convention::of(plan.target).data_registers[0],
+        );
         Ok(Ok(Rc::new(Candidate {
             unrolling,
             plan,
@@ -280,8 +294,12 @@ impl Search<'_> {
             done = start + trials(finding);
             self.watcher.hear(Stage::Scheduling, done, total)?;
         }
-        let functions = FEWER_REGISTERS.map(|registers| self.function(plan, &improved, registers));
-        let function = functions.into_iter().min_by_key(|it| self.rank_of(it, 1.0));
+        // The blocks were improved with all registers, and the first guesses may do better with few.
+        let sets = Convention::of(plan.target).data_registers.into_iter();
+        let functions = sets.flat_map(|registers| {
+            [&improved, findings].map(|it| self.function(plan, it, registers))
+        });
+        let function = functions.min_by_key(|it| self.rank_of(it, 1.0));
         Ok(Candidate {
             unrolling: unrolling.clone(),
             plan: plan.clone(),
@@ -321,13 +339,19 @@ impl Search<'_> {
             plan.blocks[0].live_after.contains(&location)
                 || tasks[0].fixed_inputs.iter().any(|it| it.0 == location)
         };
-        let arguments: Vec<_> = ARGUMENTS.filter(is_live).map(in_place).collect();
+        let arguments: Vec<_> = Convention::of(plan.target)
+            .arguments
+            .clone()
+            .filter(is_live)
+            .map(in_place)
+            .collect();
         let results: Vec<_> = self
             .planner
             .lifter
-            .subject
+            .shape
             .results
-            .clone()
+            .iter()
+            .copied()
             .map(in_place)
             .collect();
         let pieces = sequences.iter_mut().enumerate().map(|(index, sequence)| {
@@ -349,6 +373,11 @@ impl Search<'_> {
             }
         });
         let pieces: Vec<_> = pieces.collect();
-        Function::new(plan, &self.planner.lifter.pointers, &pieces, &tables.0)
+        Function::new(
+            plan,
+            &self.planner.lifter.shape.pointers,
+            &pieces,
+            &tables.0,
+        )
     }
 }

@@ -1,5 +1,6 @@
 //! Where the new code keeps each byte.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::tune::location::{Base, CELLS, Location};
@@ -33,6 +34,8 @@ pub struct Anchor {
     pub origin: Origin,
     /// How far it moves with each pass of the loops around it, the outermost first.
     pub strides: [i16; DEEPEST],
+    /// Whether each place there holds only half a limb.
+    pub is_narrow: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -46,11 +49,20 @@ impl Origin {
         Anchor {
             origin: self,
             strides: [0; DEEPEST],
+            is_narrow: false,
         }
     }
 
     pub const fn at(self, offset: i32) -> Place {
         self.anchor().at(offset)
+    }
+
+    /// Its anchor, for memory of the same width as that of another place.
+    pub fn like(self, other: Place) -> Anchor {
+        Anchor {
+            is_narrow: other.anchor.is_narrow,
+            ..self.anchor()
+        }
     }
 
     pub fn is_flash(self) -> bool {
@@ -124,12 +136,17 @@ pub fn counts(mut index: usize, passes: &[usize]) -> [usize; DEEPEST] {
     counts
 }
 
-/// The parts of the old frame that must stay in one piece, rising.
+/// Where each location is while it is in no register.
 #[derive(Clone, Default)]
-pub struct Arrays(Vec<Range<i32>>);
+pub struct Homes {
+    /// The parts of the old frame that must stay in one piece, rising.
+    arrays: Vec<Range<i32>>,
+    /// On an MSP430, the memory that is accessed by words.
+    words: Option<BTreeSet<Base>>,
+}
 
-impl Arrays {
-    pub fn new(mut ranges: Vec<Range<i32>>) -> Self {
+impl Homes {
+    pub fn new(mut ranges: Vec<Range<i32>>, words: Option<BTreeSet<Base>>) -> Self {
         ranges.sort_by_key(|range| range.start);
         let mut merged: Vec<Range<i32>> = Vec::new();
         for range in ranges {
@@ -138,21 +155,23 @@ impl Arrays {
                 _ => merged.push(range),
             }
         }
-        Self(merged)
+        Self {
+            arrays: merged,
+            words,
+        }
     }
 
-    pub fn bytes(&self) -> usize {
-        self.0.iter().map(ExactSizeIterator::len).sum()
+    pub fn array_bytes(&self) -> usize {
+        self.arrays.iter().map(ExactSizeIterator::len).sum()
     }
 
-    /// The home of a location.
     pub fn place(&self, Location { base, offset }: Location) -> Place {
-        let below = self.0.iter().filter(|array| array.end <= offset);
-        match base {
+        let below = self.arrays.iter().filter(|array| array.end <= offset);
+        let mut place = match base {
             Base::Pointer(number) => Origin::Pointer(number).at(offset),
             Base::Variable(index) => Origin::Variable(index).at(offset),
             Base::Stack if offset >= 0 => Origin::Caller.at(offset),
-            Base::Stack => match self.0.iter().find(|array| array.contains(&offset)) {
+            Base::Stack => match self.arrays.iter().find(|array| array.contains(&offset)) {
                 Some(array) => {
                     let start: usize = below.map(ExactSizeIterator::len).sum();
                     Origin::Arrays.at(start as i32 + offset - array.start)
@@ -160,6 +179,9 @@ impl Arrays {
                 None => Origin::Slots.at(offset),
             },
             Base::Registers => Origin::Slots.at(offset),
-        }
+        };
+        place.anchor.is_narrow =
+            base != Base::Registers && self.words.as_ref().is_some_and(|it| !it.contains(&base));
+        place
     }
 }

@@ -6,8 +6,9 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::liveness;
-use super::place::Arrays;
+use super::place::Homes;
 use super::repeats::{Repeat, Repeats};
+use crate::compiler::Target;
 use crate::tune::graph::Source;
 use crate::tune::lift::{Effect, Lifter, Template, Time};
 use crate::tune::location::{Base, Location};
@@ -53,7 +54,12 @@ pub struct Plan {
     pub items: Vec<Item>,
     pub blocks: Vec<Block>,
     pub loops: Vec<Loop>,
-    pub arrays: Arrays,
+    pub target: Target,
+    pub homes: Homes,
+    /// See [`Limits`](crate::tune::Limits).
+    pub keeps_logic: bool,
+    /// Whether the old code wipes its stack, so that the new must too.
+    pub wipes_frame: bool,
 }
 
 /// The passes of this repeat do not do the same.
@@ -64,6 +70,7 @@ pub struct Planner<'a> {
     pub lifter: &'a Lifter<'a>,
     pub effect: &'a Effect,
     pub repeats: &'a Repeats,
+    keeps_logic: bool,
     templates: FxHashMap<Vec<Range<Time>>, Option<Rc<Template>>>,
 }
 
@@ -84,11 +91,17 @@ struct Level {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(lifter: &'a Lifter, effect: &'a Effect, repeats: &'a Repeats) -> Self {
+    pub fn new(
+        lifter: &'a Lifter,
+        effect: &'a Effect,
+        repeats: &'a Repeats,
+        keeps_logic: bool,
+    ) -> Self {
         Self {
             lifter,
             effect,
             repeats,
+            keeps_logic,
             templates: FxHashMap::default(),
         }
     }
@@ -98,7 +111,10 @@ impl<'a> Planner<'a> {
             items: Vec::new(),
             blocks: Vec::new(),
             loops: Vec::new(),
-            arrays: Arrays::default(),
+            target: self.lifter.subject.target,
+            homes: Homes::default(),
+            keeps_logic: self.keeps_logic,
+            wipes_frame: self.effect.wipes_stack,
         };
         let mut level = Level {
             starts: vec![0],
@@ -114,7 +130,10 @@ impl<'a> Planner<'a> {
             .filter(|it| it.base != Base::Stack);
         let live = stored.chain(self.effect.outputs.keys()).copied().collect();
         liveness::find(&mut plan, &self.effect.trace, live)?;
-        plan.arrays = plan.find_arrays()?;
+        let words = plan
+            .target
+            .either(None, Some(self.lifter.shape.words.clone()));
+        plan.homes = Homes::new(plan.find_arrays()?, words);
         Ok(plan)
     }
 
@@ -201,6 +220,18 @@ impl<'a> Planner<'a> {
 }
 
 impl Block {
+    pub fn operations(&self) -> usize {
+        let values = self
+            .outputs()
+            .filter_map(|it| self.template.outputs[it.0].value);
+        self.template
+            .graph
+            .cone(values.flatten())
+            .into_iter()
+            .filter(|&it| it)
+            .count()
+    }
+
     /// The needed outputs, each with its index and its location in every pass.
     pub fn outputs(&self) -> impl Iterator<Item = (usize, Vec<Location>)> {
         let outputs = self.template.outputs.iter().enumerate();
@@ -233,7 +264,7 @@ impl Plan {
         index > 0 && depth(index.checked_sub(1)) < own && depth(Some(index + 1)) < own
     }
 
-    fn find_arrays(&self) -> Result<Arrays, Mismatch> {
+    fn find_arrays(&self) -> Result<Vec<Range<i32>>, Mismatch> {
         let mut ranges = Vec::new();
         for block in &self.blocks {
             for locations in block.moving() {
@@ -247,10 +278,10 @@ impl Plan {
                 let span = offsets.clone().min().zip(offsets.max());
                 ranges.extend(
                     span.filter(|_| first.is_private())
-                        .map(|(low, high)| low..high + 1),
+                        .map(|(low, high)| low..high + self.target.limb_bytes() as i32),
                 );
             }
         }
-        Ok(Arrays::new(ranges))
+        Ok(ranges)
     }
 }
