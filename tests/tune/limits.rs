@@ -4,7 +4,7 @@ use avrhash_jobs::Verdict;
 use avrhash_jobs::tune::TuneOptions;
 use avrhash_tests::load;
 
-use crate::support::{BUFFER_BYTES, Case, DELAY, MEGA, quickly};
+use crate::support::{BUFFER_BYTES, Case, DELAY, MEGA, MSP430, quickly};
 
 const UNTYPED: TuneOptions = TuneOptions {
     max_flash: None,
@@ -279,4 +279,36 @@ fn arguments_on_the_stack_and_long_loops_are_taken() {
         2,
         "a counter of two bytes: {source}"
     );
+}
+
+const MSP430_DELAY: &str = "mov #40, r15 | 9: dec r15 | jne 9b";
+
+#[test]
+fn words_behind_a_pointer_that_the_firmware_makes_odd_are_refused() {
+    let rounds_up = format!("{MSP430_DELAY} | inc r12 | bic #1, r12 | inv 0(r12) | ret");
+    assert!(Case::new(MSP430, &rounds_up).assert_tuned(&quickly()).ok);
+    let odd = Case::new(MSP430, &rounds_up).calling("#first", "#first+1");
+    odd.assert_refused(&["odd pointer"]);
+}
+
+#[test]
+fn a_constant_in_fram_is_none_if_it_is_written() {
+    let body = format!(
+        "{MSP430_DELAY} | xor &key, 0(r12) | ret | .section .rodata.key, \"aw\" | .global key | .type key, @object | key: .word 26 | .size key, 2"
+    );
+    let case = || Case::new("msp430fr5969", &body);
+    assert!(case().assert_tuned(&quickly()).ok);
+    case()
+        .calling("call #f", "inc &key | call #f")
+        .assert_refused(&["`key`", "may change"]);
+}
+
+#[test]
+fn a_negative_result_has_only_sixteen_bits_on_an_msp430x() {
+    let body = format!("{MSP430_DELAY} | mov.b @r12, r12 | sxt r12 | ret");
+    let tune = TuneOptions {
+        returns: Some(2),
+        ..quickly()
+    };
+    assert!(Case::new("msp430f5529", &body).assert_tuned(&tune).ok);
 }

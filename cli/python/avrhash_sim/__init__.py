@@ -52,9 +52,9 @@ __all__ = [
     "measure",
     "profile",
     "run",
+    "tune",
     "u8",
     "u32",
     "u64",
-    "tune",
     "verify",
 ]

@@ -73,8 +73,7 @@ pub fn survey(
         }
         // FRAM holds variables too.
         let is_flash = device.map.kind_at(section.range.start) == Some(MemoryKind::Flash);
-        let is_read_only =
-            is_flash || section.name.starts_with(".rodata") && device.data_origin == 0 || is_shown;
+        let is_for_constants = section.name.starts_with(".rodata") && device.data_origin == 0;
         let bytes = program
             .image()
             .section_data(&section.name)
@@ -98,7 +97,9 @@ pub fn survey(
                 && machine.read(range.clone()) == content;
             let constancy = match declared {
                 _ if content.is_none() => Constancy::Variable,
-                _ if is_read_only => Constancy::Declared,
+                _ if is_flash || is_shown || is_for_constants && is_unwritten => {
+                    Constancy::Declared
+                }
                 Some(true) if machine.read(range) == content => Constancy::Declared,
                 _ if is_unwritten && !is_global => Constancy::Private,
                 None if is_unwritten => Constancy::Unwritten,

@@ -92,6 +92,9 @@ impl Surroundings {
         };
         let (program, mut footprint) = (&loaded.program, Footprint::new([entry]));
         let machine = run(loaded, options, &mut (&mut calls, &mut footprint), log)?;
+        if machine.wait_cycles() != 0 {
+            log.note("the cycles leave out wait states; `measure` gives them for the linked code");
+        }
         let is_kept = |datum: &&Datum| {
             let linked = program.device().data_origin + datum.range.start
                 ..program.device().data_origin + datum.range.end;

@@ -124,6 +124,12 @@ pub enum Cause {
     )]
     NoMemory(u32),
     #[error(
+        "the firmware passes it the odd pointer {0:#06x}, and memory that is used by words must lie at an even one"
+    )]
+    OddPointer(u32),
+    #[error("it uses `{0}`, which may change and lies outside the main RAM")]
+    OutsideRam(String),
+    #[error(
         "it leaves a number that may be an address in `{0}`, which will move when the program is linked again"
     )]
     PossibleAddress(String),

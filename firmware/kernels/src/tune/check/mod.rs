@@ -87,6 +87,7 @@ impl Analysis<'_> {
     pub fn prove(&self, new: &Assembled, aliasing: Option<&Aliasing>) -> Result<(), Refusal> {
         let overlaps = match aliasing {
             Some(&Aliasing::NoMemory(address)) => return Err(Cause::NoMemory(address).into()),
+            Some(&Aliasing::Odd(address)) => return Err(Cause::OddPointer(address).into()),
             Some(Aliasing::Overlaps(overlaps)) => &overlaps[..],
             None => &[],
         };

@@ -13,6 +13,8 @@ use crate::tune::location::Base;
 pub enum Aliasing {
     /// One of them has this value, which is null or a peripheral's.
     NoMemory(u32),
+    /// One of them has this odd value, and its memory is used by words.
+    Odd(u32),
     /// Memory that is written is reached in two ways.
     Overlaps(Vec<Overlap>),
 }
@@ -41,6 +43,15 @@ impl Analysis<'_> {
                 .kind_at(origin.wrapping_add(first));
             if address == 0 || matches!(kind, None | Some(MemoryKind::Io | MemoryKind::Registers)) {
                 return Some(Aliasing::NoMemory(address));
+            }
+            if address % 2 == 1
+                && self
+                    .lifter
+                    .shape
+                    .words
+                    .contains(&Base::Pointer(buffers.len() as u8))
+            {
+                return Some(Aliasing::Odd(address));
             }
             buffers.push(address);
         }

@@ -49,6 +49,9 @@ impl Analysis<'_> {
     ) -> Result<Vec<Figures>, Cause> {
         let (mut rng, mut all) = (Rng::with_seed(1), Vec::new());
         let ram = functions[0].0.device().ram.clone();
+        if let Some(datum) = self.variables().find(|it| !ram.contains(&it.range.start)) {
+            return Err(Cause::OutsideRam(datum.name.clone()));
+        }
         for trial in 0..trials {
             self.lifter.watcher.hear(Stage::Trying, trial, trials)?;
             let stack_bytes = all.iter().map(|it: &Figures| it.stack_bytes).max();
@@ -209,7 +212,8 @@ impl Analysis<'_> {
             .chain(Convention::of(target).zero)
             .chain(self.lifter.shape.results.iter().copied());
         let end = End {
-            registers: kept.map(|it| machine.register(it)).collect(),
+            // In the small model, an MSP430X's upper four bits mean nothing.
+            registers: kept.map(|it| machine.register(it) & 0xffff).collect(),
             ram: machine.read(device.linked_ram()).unwrap_or_default(),
         };
         Ok((
