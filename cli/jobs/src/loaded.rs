@@ -131,7 +131,13 @@ impl Loaded {
         let given = &self.interface;
         let found = given.discover(&self.program);
         // Trials that were cut short show nothing.
-        ensure!(!log.should_stop(), "interrupted");
+        let is_as_given = |found: &Interface| {
+            given.algorithm.is_some() && given.entry_points().eq(found.entry_points())
+        };
+        ensure!(
+            found.as_ref().is_ok_and(is_as_given) || !log.should_stop(),
+            "interrupted"
+        );
         let found = found.with_context(|| self.name.clone())?;
         if !given.entry_points().eq(found.entry_points()) {
             let calls = signatures(&self.program, &found).join(", ");
