@@ -6,7 +6,8 @@ use super::{Instruction, Op, Operand, Register};
 pub type Registers = u32;
 
 /// The members of a set, from the lowest.
-pub(crate) fn members(mut set: Registers) -> impl Iterator<Item = u8> {
+pub(crate) fn members(set: impl Into<u64>) -> impl Iterator<Item = u8> {
+    let mut set = set.into();
     std::iter::from_fn(move || {
         let lowest = (set != 0).then(|| set.trailing_zeros() as u8);
         set &= set.wrapping_sub(1);

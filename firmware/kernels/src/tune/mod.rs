@@ -158,7 +158,6 @@ impl<'a> Analysis<'a> {
             planner: Planner::new(&self.lifter, &self.effect, &repeats, limits.keeps_logic),
             chip: self.chip,
             limits,
-            watcher: self.lifter.watcher,
             loops_tried: 0,
             guesses: Default::default(),
         };

@@ -9,11 +9,12 @@ use rustc_hash::FxHashMap;
 
 use super::Lifter;
 use super::code::Code;
-use super::cpu::{Onward, State, members};
+use super::cpu::{Onward, State};
 use super::layout::Layout;
 use super::memory::Memory;
 use super::trace::{Step, Trace};
 use crate::compiler::Target;
+use crate::compiler::target::members;
 use crate::tune::convention::Convention;
 use crate::tune::graph::{Bit, Graph, Known, Limb, Source, constant};
 use crate::tune::location::{Base, CELLS, FIRST_FLAG, Location, STACK_POINTER_HIGH};
@@ -145,8 +146,8 @@ impl Memory<'_> {
             let done = state.step(code, self.address, guard, graph, self)?;
 
             for cell in members(done.written) {
-                let location = Location::register(cell as u8);
-                (self.effect.trace).note(location, Known::of(&state.cells[cell]));
+                let location = Location::register(cell);
+                (self.effect.trace).note(location, Known::of(&state.cells[usize::from(cell)]));
                 self.effect.writers.insert(location, self.address);
             }
             let pushes = done.written >> Convention::of(target).stack_pointer & 1 == 1;
@@ -195,9 +196,7 @@ impl Memory<'_> {
         let (effect, target) = (&mut self.effect, self.layout.subject.target);
         effect.wipes_stack = self.wiped.len() * target.limb_bytes() >= LEAST_WIPED;
         let convention = Convention::of(target);
-        let kept = members(target.call_saved_registers().into())
-            .map(|it| it as u8)
-            .chain(convention.zero);
+        let kept = members(target.call_saved_registers()).chain(convention.zero);
         let mut kept = kept.chain([FIRST_FLAG + convention.interrupt_flag]);
         if let Some(cell) = kept.find(|&cell| entry[usize::from(cell)] != cells[usize::from(cell)])
         {

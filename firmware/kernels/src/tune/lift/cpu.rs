@@ -7,6 +7,7 @@ use avrhash_sim_core::isa::{Control, Domain, Request, StackChange, Trap, Width};
 use super::code::Code;
 use super::term::{Cells, Term, Terms, number};
 use crate::compiler::Target;
+use crate::compiler::target::members;
 use crate::tune::convention::Convention;
 use crate::tune::graph::{Bit, Graph, Known, Limb, byte_at, constant};
 use crate::tune::location::{CELLS, FIRST_FLAG, STACK_POINTER_HIGH};
@@ -132,17 +133,9 @@ impl State {
             written,
             mixed: self.terms.finish()
                 & (Cells::from(u32::MAX) | data_flags | Cells::MAX << LOADS.start),
-            handles_data: members(written).any(is_data),
+            handles_data: members(written).map(usize::from).any(is_data),
         })
     }
-}
-
-pub fn members(mut cells: Cells) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (cells != 0).then(|| cells.trailing_zeros() as usize);
-        cells &= cells.wrapping_sub(1);
-        lowest
-    })
 }
 
 impl<'a> Cpu<'a, '_> {

@@ -12,10 +12,11 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lifter;
-use super::cpu::{Access, Bus, LOADS, Onward, State, members};
+use super::cpu::{Access, Bus, LOADS, Onward, State};
 use super::layout::{Layout, Meaning};
 use super::lookup::lookup;
 use super::trace::{Time, Trace};
+use crate::compiler::target::members;
 use crate::tune::graph::{Bit, Graph, Known, Limb, Site, Source, constant};
 use crate::tune::location::{CELLS, FIRST_FLAG, Location};
 use crate::tune::subject::Cause;
@@ -232,7 +233,7 @@ impl Replay<'_> {
             {
                 state.cells[cell] = constant(value);
             }
-            for cell in members(done.mixed) {
+            for cell in members(done.mixed).map(usize::from) {
                 let in_cell = || self.trace.known(Location::register(cell as u8), time).value;
                 let value = cell
                     .checked_sub(LOADS.start)

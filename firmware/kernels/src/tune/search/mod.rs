@@ -16,7 +16,7 @@ use super::lower::{Tables, lower};
 use super::schedule::{Resident, Sequence};
 use super::structure::{Mismatch, Plan, Planner, Repeat, Unrolling};
 use super::subject::Cause;
-use super::{Limits, Stage, Watcher};
+use super::{Limits, Stage};
 use crate::compiler::target::Registers;
 use block::{Block, Finding, Prices};
 
@@ -55,7 +55,6 @@ pub struct Search<'a> {
     pub planner: Planner<'a>,
     pub chip: Chip,
     pub limits: Limits,
-    pub watcher: Watcher<'a>,
     pub loops_tried: usize,
     pub guesses: FxHashMap<Identity, Finding>,
 }
@@ -222,8 +221,13 @@ impl Search<'_> {
         &mut self,
         unrolling: Unrolling,
     ) -> Result<Result<Rc<Candidate>, Mismatch>, Cause> {
-        self.watcher
-            .hear(Stage::Planning, self.loops_tried, unrolling.len())?;
+        let (watcher, tried, loops) = (
+            self.planner.lifter.watcher,
+            self.loops_tried,
+            unrolling.len(),
+        );
+        let report = || watcher.hear(Stage::Planning, tried, loops);
+        report()?;
         let plan = match self.planner.plan(&unrolling) {
             Ok(plan) => plan,
             Err(mismatch) => return Ok(Err(mismatch)),
@@ -238,18 +242,13 @@ impl Search<'_> {
         }
         let (mut findings, prices) = (Vec::new(), self.prices(&plan, FLASH_PRICES[0]));
         for (index, block) in plan.blocks.iter().enumerate() {
-            self.watcher
-                .hear(Stage::Planning, self.loops_tried, unrolling.len())?;
+            report()?;
             let key = (
                 block.stretches.clone(),
                 plan.passes(block),
                 block.kept.clone(),
             );
-            let goes_on = || {
-                self.watcher
-                    .hear(Stage::Planning, self.loops_tried, unrolling.len())
-                    .is_ok()
-            };
+            let goes_on = || report().is_ok();
             let guess = || Block::new(&plan, index, self.chip).first_guess(prices, &goes_on);
             findings.push(self.guesses.entry(key).or_insert_with(guess).clone());
         }
@@ -284,15 +283,15 @@ impl Search<'_> {
             (steps as usize / (tasks + 10)).min(200 * tasks)
         };
         let (total, mut done) = (findings.iter().map(trials).sum(), 0);
-        let mut improved = Vec::new();
+        let (mut improved, watcher) = (Vec::new(), self.planner.lifter.watcher);
         for (index, finding) in findings.iter().enumerate() {
             let (block, start) = (Block::new(plan, index, self.chip), done);
             improved.push(block.improve(finding, prices, trials(finding), &mut || {
                 done += 1;
-                self.watcher.hear(Stage::Scheduling, done, total).is_ok()
+                watcher.hear(Stage::Scheduling, done, total).is_ok()
             }));
             done = start + trials(finding);
-            self.watcher.hear(Stage::Scheduling, done, total)?;
+            watcher.hear(Stage::Scheduling, done, total)?;
         }
         // The blocks were improved with all registers, and the first guesses may do better with few.
         let sets = Convention::of(plan.target).data_registers.into_iter();
